@@ -1,0 +1,59 @@
+"""One task of a benchmark, and one attempt at it."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from citynav_bt.geometry import Action, Pose, Position
+
+Difficulty = Literal["easy", "normal", "hard"]
+Ending = Literal["stop", "collision", "budget", "error", "gave_up"]
+Trajectory = NDArray[np.float64]  # rows of x, y, z, yaw
+
+EASY_BELOW_M = 200.0
+HARD_ABOVE_M = 400.0
+
+
+def path_length(path: Trajectory) -> float:
+    """Return the metres along a path."""
+    return float(np.linalg.norm(np.diff(path[:, :3], axis=0), axis=1).sum())
+
+
+@dataclass(frozen=True)
+class TrueLandmark:
+    """A landmark that the instruction means, where the world can tell. For the evaluator only."""
+
+    phrase: str
+    position: Position
+    radius_m: float  # of its footprint
+    lookalikes: tuple[Position, ...] = ()  # other objects that the phrase also fits
+
+
+@dataclass(frozen=True, eq=False)
+class Episode:
+    """An instruction and a start. All from `goal` on is the evaluator's, and may be absent."""
+
+    episode_id: str
+    trajectory_id: str
+    scene_id: str
+    instruction: str
+    start: Pose
+    landmarks: tuple[str, ...] | None = None  # ready-made, used only when a tree asks for them
+    world: str | None = None  # such as "city@1"; None in other people's files
+    goal: Position | None = None
+    reference: Trajectory | None = None
+    actions: tuple[Action, ...] | None = None
+    true_landmarks: tuple[TrueLandmark, ...] = ()
+    tags: tuple[str, ...] = ()  # groups to report apart, such as "new_wording"
+
+    @property
+    def difficulty(self) -> Difficulty | None:
+        """The class of the reference path's length."""
+        if self.reference is None:
+            return None
+        length_m = path_length(self.reference)
+        if length_m < EASY_BELOW_M:
+            return "easy"
+        return "hard" if length_m > HARD_ABOVE_M else "normal"

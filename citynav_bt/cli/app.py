@@ -1,0 +1,56 @@
+"""Gathers the commands, and turns failures into a message and an exit status."""
+
+import os
+import sys
+from typing import Annotated
+
+import typer
+
+from citynav_bt import __version__
+from citynav_bt.cli import cache, city, compare, doctor, memory, prompts, report, run, score, trees
+from citynav_bt.cli.terminal import err, out, plain
+from citynav_bt.errors import CityNavError
+
+TRACEBACK_VARIABLE = "CITYNAV_TRACEBACK"
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+for module in (run, trees, score, compare, report, doctor):
+    app.add_typer(module.commands)
+app.add_typer(city.commands, name="city", no_args_is_help=True)
+app.add_typer(memory.commands, name="memory", no_args_is_help=True)
+app.add_typer(prompts.commands, name="prompts", no_args_is_help=True)
+app.add_typer(cache.commands, name="cache", no_args_is_help=True)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        out.print(f"citynav-bt {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def citynav(
+    traceback: Annotated[
+        bool, typer.Option("--traceback", help="Show the traceback of a failure.")
+    ] = False,
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
+    ] = False,
+) -> None:
+    """Fly a drone through a city from a sentence, by a YAML behaviour tree."""
+    if traceback:
+        os.environ[TRACEBACK_VARIABLE] = "1"
+
+
+def main() -> None:
+    """Run the command line. Exit status: 0 done, 2 bad input, 1 a failure while running."""
+    try:
+        app(prog_name="citynav")
+    except Exception as error:
+        if os.environ.get(TRACEBACK_VARIABLE):
+            raise
+        if isinstance(error, CityNavError):
+            err.print(plain(str(error)))
+            sys.exit(error.exit_status)
+        err.print(plain(f"{type(error).__name__}: {error}. For more, run: citynav --traceback ..."))
+        sys.exit(1)

@@ -1,0 +1,5 @@
+"""The cache commands."""
+
+import typer
+
+commands = typer.Typer()

@@ -1,0 +1,5 @@
+"""The city commands."""
+
+import typer
+
+commands = typer.Typer()

@@ -1,0 +1,5 @@
+"""The compare commands."""
+
+import typer
+
+commands = typer.Typer()

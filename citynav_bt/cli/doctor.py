@@ -1,0 +1,5 @@
+"""The doctor commands."""
+
+import typer
+
+commands = typer.Typer()

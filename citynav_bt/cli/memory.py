@@ -1,0 +1,5 @@
+"""The memory commands."""
+
+import typer
+
+commands = typer.Typer()

@@ -1,0 +1,5 @@
+"""The prompts commands."""
+
+import typer
+
+commands = typer.Typer()

@@ -1,0 +1,5 @@
+"""The run commands."""
+
+import typer
+
+commands = typer.Typer()

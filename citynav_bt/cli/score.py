@@ -1,0 +1,5 @@
+"""The score commands."""
+
+import typer
+
+commands = typer.Typer()

@@ -1,0 +1,5 @@
+"""The trees commands."""
+
+import typer
+
+commands = typer.Typer()

@@ -1,0 +1,57 @@
+"""All that a leaf can reach: the instruction, the drone, the models and the memory."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Protocol
+
+import numpy as np
+
+from citynav_bt.geometry import Action, Pose, View
+from citynav_bt.memory import SceneMemory
+from citynav_bt.models.roles import Models
+
+
+class Drone(Protocol):
+    """The controls and senses of one flight."""
+
+    @property
+    def path(self) -> Sequence[Pose]:
+        """The start pose, and one more for each action made."""
+
+    def act(self, action: Action) -> None: ...
+
+    def look(self, turns: Sequence[float]) -> list[View]: ...
+
+
+@dataclass(eq=False)
+class Agent:
+    """One episode's agent. It holds nothing that a real drone would not know."""
+
+    instruction: str
+    drone: Drone
+    models: Models
+    memory: SceneMemory
+    rng: np.random.Generator
+    given_landmarks: tuple[str, ...] | None = None  # from the episode file, where it has them
+    events: Counter[str] = field(default_factory=Counter)  # summed in the run's summary
+
+    @property
+    def pose(self) -> Pose:
+        return self.drone.path[-1]
+
+    @property
+    def start(self) -> Pose:
+        return self.drone.path[0]
+
+    def act(self, action: Action) -> None:
+        """Make this tick's one action. The leaf then returns RUNNING."""
+        self.drone.act(action)
+
+    def look(self, turns: Sequence[float] = (0.0,)) -> list[View]:
+        """Return a view at each angle to the right of the heading. It costs no action."""
+        return self.drone.look(turns)
+
+    def count(self, event: str) -> None:
+        """Report something that went less well than it should, such as `no_landmarks`."""
+        self.events[event] += 1

@@ -1,0 +1,119 @@
+"""The roles that models play. A profile names a back end for each."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Generic, Protocol, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import BaseModel
+
+from citynav_bt.geometry import Image, View
+
+Box = tuple[float, float, float, float]  # left, top, right, bottom, in the image's pixels
+Mask = NDArray[np.bool_]  # (height, width)
+Embeddings = NDArray[np.float32]  # a unit vector a row
+Reply = TypeVar("Reply", bound=BaseModel)
+
+
+@dataclass(frozen=True)
+class Detection:
+    """A box that may hold a phrase. Scores compare within a phrase, and poorly across phrases."""
+
+    phrase: str
+    box: Box
+    score: float
+
+
+class Detector(Protocol):
+    def detect(self, image: Image, phrases: Sequence[str]) -> list[Detection]:
+        """Return each phrase's few best distinct boxes, best first, however low they score."""
+
+
+class Segmenter(Protocol):
+    def segment(self, view: View, boxes: Sequence[Box]) -> list[Mask]:
+        """Return the mask of the object in each box."""
+
+
+class Embedder(Protocol):
+    @property
+    def name(self) -> str:
+        """Names the embedding space. Vectors compare only under the same name."""
+
+    def embed_images(self, images: Sequence[Image]) -> Embeddings: ...
+
+    def embed_texts(self, texts: Sequence[str]) -> Embeddings: ...
+
+
+@dataclass(frozen=True)
+class Candidates:
+    """The values that one field of a reply may take, for models too small to write a reply.
+
+    Such a model scores them under the rendered prompt. A larger one answers freely.
+    """
+
+    field: str
+    options: tuple[str, ...]
+    many: bool = False  # the field is a list of any of them, in this order, and not a single one
+
+
+@dataclass(frozen=True, eq=False)
+class Question(Generic[Reply]):
+    """A prompt to render, and the form that its reply must have."""
+
+    prompt: str  # name@version
+    variables: Mapping[str, str]
+    reply: type[Reply]
+    images: Sequence[Image] = ()
+    candidates: Candidates | None = None
+
+
+class UnusableReplyError(Exception):
+    """A model gave no reply of the form asked for. It fails the leaf, and the flight goes on."""
+
+
+class LanguageModel(Protocol):
+    def ask(self, question: Question[Reply]) -> Reply:
+        """Return the validated reply, or raise `UnusableReplyError` or `OutageError`."""
+
+
+class Captioner(Protocol):
+    def caption(self, images: Sequence[Image], prompt: str) -> list[tuple[str, ...]]:
+        """Return the names of the objects and regions in each image, most prominent first."""
+
+
+@dataclass(frozen=True)
+class Call:
+    """The record of one request to a model, for traces and for counting cost."""
+
+    role: str  # language, captioner, detector, segmenter or embedder
+    model: str
+    cached: bool
+    seconds: float
+    prompt: str | None = None  # name@version
+    messages: tuple[tuple[str, str], ...] = ()  # (speaker, text), exactly as sent
+    images: int = 0
+    reply: str | None = None
+    input_tokens: int = 0  # spent, so 0 when cached
+    output_tokens: int = 0
+    fault: str | None = None  # why the reply could not be used
+    ignored_prompt: bool = False
+
+
+class Models(Protocol):
+    """A back end in each role. Each loads at its first call that the cache cannot serve."""
+
+    @property
+    def language(self) -> LanguageModel: ...
+
+    @property
+    def captioner(self) -> Captioner: ...
+
+    @property
+    def detector(self) -> Detector: ...
+
+    @property
+    def segmenter(self) -> Segmenter: ...
+
+    @property
+    def embedder(self) -> Embedder: ...

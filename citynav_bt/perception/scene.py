@@ -1,0 +1,34 @@
+"""What the drone made of one look around."""
+
+from dataclasses import dataclass
+
+from citynav_bt.geometry import Points, Pose, Position, View
+from citynav_bt.models.roles import Box, Mask
+
+
+@dataclass(frozen=True, eq=False)
+class Sighting:
+    """A phrase grounded in one view, and lifted into the world."""
+
+    phrase: str
+    score: float  # the detector's own
+    view: int  # an index into the scene's views
+    box: Box
+    mask: Mask
+    points: Points  # empty where the object is beyond the depth sensor's range
+    position: Position  # the points' centre; without points, a guess along the box's ray
+
+
+@dataclass(frozen=True, eq=False)
+class Scene:
+    """A panorama, and the objects found in it."""
+
+    pose: Pose
+    views: tuple[View, ...]
+    sightings: tuple[Sighting, ...]
+
+    def sightings_of(self, phrase: str) -> list[Sighting]:
+        """Return a phrase's sightings, best first, whatever its letter case."""
+        wanted = phrase.casefold()
+        found = [each for each in self.sightings if each.phrase.casefold() == wanted]
+        return sorted(found, key=lambda each: -each.score)

@@ -1,0 +1,32 @@
+"""The interface that every world is flown through."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+from citynav_bt.geometry import Action, Pose, View
+
+
+@dataclass(frozen=True)
+class Step:
+    """What came of one action."""
+
+    pose: Pose
+    collided: bool = False  # by AerialVLN's rule, on the front depth image
+    contact: bool | None = None  # the move met geometry; None where the simulator cannot tell
+
+
+class Simulator(Protocol):
+    """A drone in a scene. A simulator that cannot go on raises `OutageError`."""
+
+    def reset(self, scene_id: str, start: Pose) -> None:
+        """Put the drone at a pose, first opening the scene unless it is the one already open."""
+
+    def step(self, action: Action) -> Step:
+        """Make one action."""
+
+    def look(self, turns: Sequence[float]) -> list[View]:
+        """Return a view at each angle to the right of the heading, and restore the pose."""
+
+    def close(self) -> None:
+        """Release the connection or scene."""

@@ -1,0 +1,1 @@
+"""Reads the YAML files that users write."""
