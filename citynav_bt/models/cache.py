@@ -1,0 +1,185 @@
+"""Stores the results of model calls in SQLite, under their content."""
+
+import hashlib
+import json
+import os
+import sqlite3
+import threading
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from platformdirs import user_cache_path
+
+from citynav_bt.errors import CityNavError, InputError, OutageError
+
+FOLDER_VARIABLE = "CITYNAV_CACHE"
+SIZE_VARIABLE = "CITYNAV_CACHE_MB"
+DEFAULT_MB = 2000
+FORMAT = 1
+
+_LOCK_WAIT_S = 60
+_ROW_OVERHEAD_BYTES = 200  # the key, twice, and SQLite's own records
+_FULL_AFTER_EVICTION = 0.9
+_TOUCH_AFTER_S = 3600  # a hit would otherwise be a write, and wait for every other process
+
+_SCHEMA = (
+    """CREATE TABLE entries (
+        key TEXT PRIMARY KEY, role TEXT, paid INTEGER, used REAL, bytes INTEGER, value BLOB)""",
+    "CREATE INDEX eviction_order ON entries (paid, used)",
+    "CREATE TABLE total (bytes INTEGER)",
+    "INSERT INTO total VALUES (0)",
+    """CREATE TRIGGER added AFTER INSERT ON entries
+        BEGIN UPDATE total SET bytes = bytes + NEW.bytes; END""",
+    """CREATE TRIGGER removed AFTER DELETE ON entries
+        BEGIN UPDATE total SET bytes = bytes - OLD.bytes; END""",
+    f"PRAGMA user_version = {FORMAT}",
+)
+
+
+def call_key(*content: object) -> str:
+    """Return the key of a call from its content: anything that JSON holds, and arrays."""
+    text = json.dumps(content, sort_keys=True, default=_describe_array)
+    return hashlib.sha256(text.encode()).hexdigest()
+
+
+def _describe_array(array: object) -> list[object]:
+    if not isinstance(array, np.ndarray):
+        raise TypeError(f"a cache key cannot hold a {type(array).__name__}")
+    digest = hashlib.sha256(np.ascontiguousarray(array).data).hexdigest()
+    return [array.dtype.name, array.shape, digest]
+
+
+def cache_file() -> Path:
+    """Return where the user's call cache is."""
+    folder = os.environ.get(FOLDER_VARIABLE) or user_cache_path("citynav-bt", appauthor=False)
+    return Path(folder).expanduser() / "calls.sqlite"
+
+
+def cache_limit_bytes() -> int:
+    """Return the size that the user's call cache may reach."""
+    text = os.environ.get(SIZE_VARIABLE, "").strip() or str(DEFAULT_MB)
+    if not text.isdecimal() or int(text) == 0:
+        raise InputError(
+            f"{SIZE_VARIABLE} is '{text}'. Give a whole number of megabytes, such as {DEFAULT_MB}."
+        )
+    return int(text) * 1_000_000
+
+
+@dataclass(frozen=True)
+class Holding:
+    """What the cache holds for one role."""
+
+    role: str
+    paid: bool
+    entries: int
+    bytes: int
+
+
+class CallCache:
+    """A store of bytes by key, which threads and processes can share.
+
+    Past its size limit, the entries unused for longest go first. A paid entry, which is a
+    language model's reply, gives way only to another paid one.
+    """
+
+    def __init__(self, file: Path | None = None, limit_bytes: int | None = None) -> None:
+        self.file = file or cache_file()
+        self.limit_bytes = limit_bytes or cache_limit_bytes()
+        self._lock = threading.Lock()
+        with self._faults_explained():
+            self.file.parent.mkdir(parents=True, exist_ok=True)
+            # Not in WAL mode, which breaks on the network file systems of clusters.
+            self._db = sqlite3.connect(
+                self.file, timeout=_LOCK_WAIT_S, isolation_level=None, check_same_thread=False
+            )
+        try:
+            self._prepare()
+        except CityNavError:
+            self.close()
+            raise
+
+    def get(self, keys: Sequence[str]) -> dict[str, bytes]:
+        """Return the values of those keys that are stored."""
+        query = "SELECT key, value, used FROM entries WHERE key = ?"
+        with self._transaction("DEFERRED"):
+            rows = [row for key in keys for row in self._db.execute(query, (key,))]
+        now = time.time()
+        stale = [(now, key) for key, _, used in rows if now - used > _TOUCH_AFTER_S]
+        if stale:
+            with self._transaction("IMMEDIATE"):
+                self._db.executemany("UPDATE entries SET used = ? WHERE key = ?", stale)
+        return {key: value for key, value, _ in rows}
+
+    def put(self, values: Mapping[str, bytes], role: str, *, paid: bool = False) -> None:
+        """Store values. Where another process has just stored a key, its value stays."""
+        rows = [
+            (key, role, paid, time.time(), len(value) + _ROW_OVERHEAD_BYTES, value)
+            for key, value in values.items()
+        ]
+        with self._transaction("IMMEDIATE"):
+            self._db.executemany("INSERT OR IGNORE INTO entries VALUES (?, ?, ?, ?, ?, ?)", rows)
+            self._make_room(from_paid=paid)
+
+    def holdings(self) -> list[Holding]:
+        """Return how much is stored for each role."""
+        query = "SELECT role, paid, count(*), sum(bytes) FROM entries GROUP BY role, paid"
+        with self._transaction("DEFERRED"):
+            rows = self._db.execute(query).fetchall()
+        return [Holding(role, bool(paid), entries, size) for role, paid, entries, size in rows]
+
+    def clear(self, *, keep_paid: bool = False) -> int:
+        """Remove entries, give their space back to the disk, and return how many there were."""
+        with self._transaction("IMMEDIATE"):
+            removed = self._db.execute("DELETE FROM entries WHERE paid <= ?", (not keep_paid,))
+        with self._lock, self._faults_explained():
+            self._db.execute("VACUUM")
+        return removed.rowcount
+
+    def close(self) -> None:
+        self._db.close()
+
+    def _prepare(self) -> None:
+        with self._transaction("IMMEDIATE"):
+            (found,) = self._db.execute("PRAGMA user_version").fetchone()
+            if found == 0:
+                for statement in _SCHEMA:
+                    self._db.execute(statement)
+        if found > FORMAT:
+            raise InputError(
+                f"{self.file} is a call cache of format {found}, and this version reads {FORMAT}. "
+                f"Upgrade citynav-bt, or set {FOLDER_VARIABLE} to another folder."
+            )
+
+    def _make_room(self, *, from_paid: bool) -> None:
+        (total,) = self._db.execute("SELECT bytes FROM total").fetchone()
+        if total <= self.limit_bytes:
+            return
+        query = "SELECT key, bytes, paid FROM entries WHERE paid <= ? ORDER BY paid, used"
+        evicted = []
+        for key, size, paid in self._db.execute(query, (from_paid,)).fetchall():
+            # Evicting in bulk saves time, which is no reason to lose a paid reply.
+            if total <= self.limit_bytes * (1 if paid else _FULL_AFTER_EVICTION):
+                break
+            evicted.append((key,))
+            total -= size
+        self._db.executemany("DELETE FROM entries WHERE key = ?", evicted)
+
+    @contextmanager
+    def _transaction(self, kind: str) -> Iterator[None]:
+        with self._lock, self._faults_explained(), self._db:
+            self._db.execute(f"BEGIN {kind}")
+            yield
+
+    @contextmanager
+    def _faults_explained(self) -> Iterator[None]:
+        try:
+            yield
+        except (sqlite3.Error, OSError) as error:
+            raise OutageError(
+                f"The call cache {self.file} cannot be used: {error}. Delete the file if it is "
+                f"damaged, set {FOLDER_VARIABLE} to another folder, or run with --no-cache."
+            ) from error

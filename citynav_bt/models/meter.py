@@ -1,0 +1,77 @@
+"""What every model call passes through: the cache, the user's caps, and the record."""
+
+from collections.abc import Callable, Mapping, Sequence
+
+from citynav_bt.errors import OutageError
+from citynav_bt.models.cache import CallCache
+from citynav_bt.models.roles import Call
+
+Listener = Callable[[Call], None]
+
+
+class Meter:
+    """Shared by the back ends of one run.
+
+    A back end first tries `lookup`. On a miss it calls `admit`, loads and asks its model, and
+    gives a usable result to `store`. Hit or miss, it then calls `report`.
+
+    A call is *paid* when it goes to a language or vision-language model. The caps count those
+    calls, and the cache keeps their replies longest.
+    """
+
+    def __init__(
+        self,
+        cache: CallCache | None = None,
+        *,
+        replay_only: bool = False,
+        max_calls: int | None = None,
+        max_tokens: int | None = None,
+    ) -> None:
+        self.seed = 0  # the episode's, for sampled calls and their keys
+        self._cache = cache
+        self._replay_only = replay_only
+        self._max_calls = max_calls
+        self._max_tokens = max_tokens
+        self._paid_calls = 0
+        self._tokens = 0
+        self._listener: Listener | None = None
+
+    def begin_episode(self, seed: int, listener: Listener) -> None:
+        """Send calls to a new listener. The caps go on counting."""
+        self.seed = seed
+        self._listener = listener
+
+    def lookup(self, keys: Sequence[str]) -> dict[str, bytes]:
+        """Return the stored results of those keys that have one."""
+        return self._cache.get(keys) if self._cache else {}
+
+    def admit(self, what: str, *, paid: bool = False) -> None:
+        """Raise `OutageError` unless a call may be made. `what` names it for the user."""
+        if self._replay_only:
+            raise OutageError(
+                f"The cache has no result for {what}, and --replay-only makes no model calls. "
+                "The run differs from the recorded one, or its cache is elsewhere (CITYNAV_CACHE). "
+                "Run without --replay-only to make the call."
+            )
+        if not paid:
+            return
+        if self._max_calls is not None and self._paid_calls >= self._max_calls:
+            raise _cap_reached(f"{self._max_calls} language-model calls", "--max-calls")
+        if self._max_tokens is not None and self._tokens >= self._max_tokens:
+            raise _cap_reached(f"{self._max_tokens} tokens", "--max-tokens")
+        self._paid_calls += 1
+
+    def store(self, results: Mapping[str, bytes], role: str, *, paid: bool = False) -> None:
+        """Keep results under their keys."""
+        if self._cache:
+            self._cache.put(results, role, paid=paid)
+
+    def report(self, call: Call) -> None:
+        """Count a call's tokens, and tell the episode's listener of it."""
+        self._tokens += call.input_tokens + call.output_tokens
+        if self._listener:
+            self._listener(call)
+
+
+def _cap_reached(cap: str, flag: str) -> OutageError:
+    return OutageError(f"The run has used its cap of {cap}. To go on, raise {flag} and --resume.")
