@@ -1,9 +1,11 @@
 """What the drone made of one look around."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 from citynav_bt.geometry import Points, Pose, Position, View
 from citynav_bt.models.roles import Box, Mask
+from citynav_bt.perception.cloud import SemanticCloud, semantic_cloud
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,6 +28,11 @@ class Scene:
     pose: Pose
     views: tuple[View, ...]
     sightings: tuple[Sighting, ...]
+
+    @cached_property
+    def cloud(self) -> SemanticCloud:
+        """The sightings as one labelled Open3D point cloud."""
+        return semantic_cloud(self.sightings)
 
     def sightings_of(self, phrase: str) -> list[Sighting]:
         """Return a phrase's sightings, best first, whatever its letter case."""

@@ -1,0 +1,77 @@
+"""Chooses the object or region of interest (OROI): the thing in view to fly toward."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from pydantic import BaseModel, Field
+
+from citynav_bt.geometry import Pose, Position, ground_distance
+from citynav_bt.models.roles import Candidates, LanguageModel, Question, UnusableReplyError
+from citynav_bt.perception import Scene, Sighting
+
+OROI_VARIABLES = ("instruction", "landmark", "objects", "object_details")
+
+
+@dataclass(frozen=True)
+class Oroi:
+    """A thing to fly toward."""
+
+    phrase: str
+    position: Position
+    landmark: int | None = None  # its index, where the thing is itself a landmark
+
+
+class Choice(BaseModel):
+    """The visible object or region most likely to lead to the landmark."""
+
+    choice: str = Field(description="One of the listed names, exactly as it is written.")
+
+
+def best_of_each(sightings: Sequence[Sighting]) -> list[Sighting]:
+    """Return each phrase's best sighting, best first."""
+    best: dict[str, Sighting] = {}
+    for sighting in sorted(sightings, key=lambda each: -each.score):
+        best.setdefault(sighting.phrase.casefold(), sighting)
+    return list(best.values())
+
+
+def describe(sighting: Sighting, pose: Pose) -> str:
+    """Put a sighting's bearing, height and range into words."""
+    bearing = round(math.degrees(pose.bearing_to(sighting.position)))
+    side = f"{abs(bearing)} degrees {'right' if bearing > 0 else 'left'}" if bearing else "ahead"
+    rise_m = round(pose.z - sighting.position[2])
+    height = f"{abs(rise_m)} m {'above' if rise_m > 0 else 'below'}" if rise_m else "level"
+    range_m = ground_distance(pose.position, sighting.position)
+    return f"{sighting.phrase}: {side}, {height}, {range_m:.0f} m away"
+
+
+def choose_lead(
+    model: LanguageModel,
+    prompt: str,
+    *,
+    instruction: str,
+    landmark: str,
+    scene: Scene,
+    options: Sequence[Sighting],
+    with_images: bool,
+) -> Sighting:
+    """Ask which of some sightings is most likely to lead to a landmark that is out of sight."""
+    names = tuple(each.phrase for each in options)
+    question = Question(
+        prompt,
+        {
+            "instruction": instruction,
+            "landmark": landmark,
+            "objects": ", ".join(names),
+            "object_details": "\n".join(describe(each, scene.pose) for each in options),
+        },
+        Choice,
+        images=[view.rgb for view in scene.views] if with_images else (),
+        candidates=Candidates("choice", names),
+    )
+    choice = model.ask(question).choice
+    for option in options:
+        if option.phrase.casefold() == choice.strip().casefold():
+            return option
+    raise UnusableReplyError(f"{prompt} chose '{choice}', which is not in view")
