@@ -1,0 +1,89 @@
+"""What the engine needs of a leaf, whatever kind of agent it steers."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Any, ClassVar, Generic, Protocol, TypeVar, cast
+
+from pydantic import BaseModel, ConfigDict
+
+from citynav_bt.tree.ports import Port, Wiring
+
+
+class Status(StrEnum):
+    SUCCESS = "success"
+    FAILURE = "failure"
+    RUNNING = "running"
+    HALTED = "halted"  # it was running when another branch, a budget or the flight's end cut in
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """How a node's tick went, and why."""
+
+    status: Status
+    reason: str = ""
+
+
+SUCCESS = Outcome(Status.SUCCESS)
+RUNNING = Outcome(Status.RUNNING)
+
+
+def success(reason: str) -> Outcome:
+    """Succeed, with a few words for the trace."""
+    return Outcome(Status.SUCCESS, reason)
+
+
+def failure(reason: str) -> Outcome:
+    """Fail, with a few words for the trace."""
+    return Outcome(Status.FAILURE, reason)
+
+
+class LeafArgs(BaseModel):
+    """The arguments that a tree file can give a node."""
+
+    model_config = ConfigDict(
+        extra="forbid", frozen=True, allow_inf_nan=False, protected_namespaces=()
+    )
+
+
+AgentT = TypeVar("AgentT")
+ArgsT = TypeVar("ArgsT", covariant=True)
+
+
+class _DeclaresArgs(Protocol[ArgsT]):
+    """Lets a type checker see that `self.args` is of the leaf's own `Args` class."""
+
+    @property
+    def Args(self) -> type[ArgsT]: ...  # noqa: N802
+
+
+class BaseLeaf(ABC, Generic[AgentT]):
+    """One use of a leaf in one episode's tree."""
+
+    Args: ClassVar[type[LeafArgs]] = LeafArgs
+    is_condition: ClassVar[bool] = False
+
+    _args: LeafArgs
+    _wiring: Wiring
+
+    @property
+    def args(self: _DeclaresArgs[ArgsT]) -> ArgsT:
+        return cast(ArgsT, cast("BaseLeaf[Any]", self)._args)
+
+    @classmethod
+    def declared_ports(cls) -> dict[str, Port[Any]]:
+        members = {name: item for base in cls.__mro__[::-1] for name, item in vars(base).items()}
+        return {name: item for name, item in members.items() if isinstance(item, Port)}
+
+    def start(self, agent: AgentT) -> None:
+        """Prepare for a run of steps. It is called each time that the tree enters the leaf."""
+
+    @abstractmethod
+    def step(self, agent: AgentT) -> Outcome:
+        """Do one tick's work. A step that makes an action returns RUNNING."""
+
+    def _tick(self, agent: AgentT, entering: bool) -> Outcome:
+        if entering:
+            self.start(agent)
+        return self.step(agent)
