@@ -90,11 +90,16 @@ class SceneMemory:
         return np.asarray(np.linalg.norm(spans, axis=1))
 
     @cached_property
-    def graph(self) -> Any:
-        """The nodes and edges as an `igraph.Graph`."""
+    def hub_graph(self) -> Any:
+        """The `igraph.Graph` of the edges, followed by one to each node from an added last node.
+
+        One Dijkstra from that hub is a Dijkstra from many sources at once.
+        """
         import igraph
 
-        return igraph.Graph(n=len(self), edges=self.edges.tolist())
+        hub = len(self)
+        spokes = np.column_stack([np.full(hub, hub), np.arange(hub)])
+        return igraph.Graph(n=hub + 1, edges=np.concatenate([self.edges, spokes]).tolist())
 
     @cached_property
     def _index(self) -> Any:

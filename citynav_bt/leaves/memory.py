@@ -1,0 +1,121 @@
+"""Leaves that use the global memory."""
+
+import math
+
+from pydantic import Field, NonNegativeFloat, PositiveFloat
+
+from citynav_bt.geometry import Position, ground_distance
+from citynav_bt.leaves.leaf import Agent, Leaf, LeafArgs, Outcome, Reads, Writes, failure, success
+from citynav_bt.memory import Match, Objective, Query, Recollection, WaypointId, recall
+from citynav_bt.planning.landmark import Landmarks
+from citynav_bt.planning.route import Route, Visit
+from citynav_bt.planning.waypoint import part_way
+
+# The cosine objective's cost is the released code's.
+_COST_AND_FLOOR = {"probability": (0.004, 0.1), "cosine": (0.0001, 0.01)}
+
+
+class MemoryLookup(Leaf):
+    """Succeeds when a remembered waypoint lies within reach."""
+
+    class Args(LeafArgs):
+        radius_m: PositiveFloat = Field(20, description="How far the waypoint may be.")
+
+    entry = Writes(WaypointId)
+
+    def step(self, agent: Agent) -> Outcome:
+        here = agent.pose.position
+        nearest = agent.memory.nearest(here, within_m=self.args.radius_m)
+        if nearest is None:
+            return failure(f"nothing remembered within {self.args.radius_m:g} m")
+        self.entry = nearest
+        return success(f"a waypoint {math.dist(here, agent.memory.position(nearest)):.0f} m away")
+
+
+class DijkstraTraverse(Leaf):
+    """Plans the remembered route most likely to pass the remaining landmarks in order."""
+
+    class Args(LeafArgs):
+        objective: Objective = Field(
+            "probability",
+            description="What to sum: log probabilities of remembered objects, or, as the "
+            "paper's released code does, raw cosines of whole views.",
+        )
+        cost_per_m: NonNegativeFloat | None = Field(
+            None,
+            description="What a metre flown takes off the sum. Left out, it suits the objective.",
+        )
+        floor: float | None = Field(
+            None,
+            gt=0,
+            le=1,
+            description="The least probability, or cosine, at which memory holds a landmark. "
+            "Left out, it suits the objective.",
+        )
+        skip: bool = Field(True, description="Whether to pass over landmarks that memory lacks.")
+        radius_m: PositiveFloat = Field(600, description="The radius of the subgraph searched.")
+        nms_m: PositiveFloat = Field(15, description="Candidates this close count as one.")
+        standoff_m: PositiveFloat = Field(
+            12, description="How near to a landmark counts as beside it."
+        )
+        approach_m: NonNegativeFloat = Field(
+            30, description="How far the route may leave the graph to end beside its landmark."
+        )
+
+    entry = Reads(WaypointId)
+    landmarks = Reads(Landmarks)
+    progress = Reads(int)
+    route = Writes(Route)
+
+    def __init__(self) -> None:
+        self._tried: list[tuple[int, Position]] = []  # the progress, and where its route led
+
+    def step(self, agent: Agent) -> Outcome:
+        phrases = [landmark.phrase for landmark in self.landmarks[self.progress :]]
+        found = recall(agent.memory, self.entry, phrases, agent.models.embedder, self._query())
+        if found is None:
+            return failure("memory holds no confident route past the remaining landmarks")
+        if self._was_tried(found.matches[-1].place):
+            return failure("memory offers only a route that was already flown")
+        self._tried.append((self.progress, found.matches[-1].place))
+        self.route = self._route(found)
+        return success(
+            ", ".join(f"{phrases[each.landmark]} ({each.confidence:.2f})" for each in found.matches)
+        )
+
+    def _query(self) -> Query:
+        args = self.args
+        usual_cost, usual_floor = _COST_AND_FLOOR[args.objective]
+        return Query(
+            objective=args.objective,
+            cost_per_m=usual_cost if args.cost_per_m is None else args.cost_per_m,
+            floor=args.floor or usual_floor,
+            skip=args.skip,
+            radius_m=args.radius_m,
+            nms_m=args.nms_m,
+        )
+
+    def _was_tried(self, end: Position) -> bool:
+        return any(
+            progress == self.progress and math.dist(end, earlier) <= self.args.nms_m
+            for progress, earlier in self._tried
+        )
+
+    def _route(self, found: Recollection) -> Route:
+        visits = tuple(
+            Visit(self.progress + each.landmark, each.node if self._beside(each) else each.place)
+            for each in found.matches
+        )
+        return Route(found.waypoints + self._approach(found.matches[-1]), visits, remembered=True)
+
+    def _beside(self, match: Match) -> bool:
+        return ground_distance(match.node, match.place) <= self.args.standoff_m
+
+    def _approach(self, match: Match) -> tuple[Position, ...]:
+        """Return the level leg, if one is needed, from the graph toward a landmark."""
+        left_m = ground_distance(match.node, match.place) - self.args.standoff_m
+        leg_m = min(left_m, self.args.approach_m)
+        if leg_m <= 0:
+            return ()
+        level = (match.place[0], match.place[1], match.node[2])
+        return (part_way(match.node, level, 1.0, leg_m),)

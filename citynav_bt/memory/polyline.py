@@ -1,0 +1,28 @@
+"""Paths as rows of points."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from citynav_bt.geometry import Points
+
+
+def distances_to_segment(points: Points, start: Points, end: Points) -> NDArray[np.float64]:
+    """Return how far each point lies from the straight line between two others."""
+    span = end - start
+    along = (points - start) @ span / max(float(span @ span), 1e-12)
+    nearest = start + np.clip(along, 0.0, 1.0)[:, None] * span
+    return np.asarray(np.linalg.norm(points - nearest, axis=1))
+
+
+def corners(path: Points, within_m: float) -> list[int]:
+    """Return the rows, both ends among them, whose straight lines stay close to a path."""
+    kept = {0, len(path) - 1}
+    pending = [(0, len(path) - 1)]
+    while pending:
+        first, last = pending.pop()
+        strays_m = distances_to_segment(path[first : last + 1], path[first], path[last])
+        if strays_m.max() > within_m:
+            worst = first + int(strays_m.argmax())
+            kept.add(worst)
+            pending += [(first, worst), (worst, last)]
+    return sorted(kept)
