@@ -1,0 +1,114 @@
+"""An episode in AerialVLN's layout, which the built-in city's files share."""
+
+import math
+from dataclasses import asdict
+from typing import Annotated, Any
+
+import numpy as np
+from pydantic import BaseModel, Field, ValidationInfo, field_validator
+
+from citynav_bt.benchmark.episode import Episode, Trajectory, TrueLandmark
+from citynav_bt.benchmark.fields import Coordinate, Id, Point, as_rows
+from citynav_bt.geometry import Action, Pose, as_position
+
+
+class _Instruction(BaseModel):
+    instruction_text: str
+    landmarks: tuple[str, ...] | None = None
+
+
+class _Goal(BaseModel):
+    position: Point
+
+
+class _TrueLandmark(BaseModel):
+    phrase: str
+    position: Point
+    radius_m: Coordinate
+    lookalikes: tuple[Point, ...] = ()
+
+
+class AerialVlnEpisode(BaseModel):
+    """The keys that we read. `true_landmarks` and `tags` are our own."""
+
+    episode_id: Id
+    trajectory_id: Id | None = None
+    scene_id: Id
+    instruction: _Instruction
+    start_position: Point
+    start_rotation: tuple[Coordinate, Coordinate, Coordinate, Coordinate]  # w, x, y, z
+    goals: list[_Goal] | None = None
+    reference_path: Annotated[Any, Field(validate_default=True)] = None
+    actions: tuple[Action, ...] | None = None
+    true_landmarks: tuple[_TrueLandmark, ...] = ()
+    tags: tuple[str, ...] = ()
+
+    @field_validator("start_rotation")
+    @classmethod
+    def _is_a_rotation(cls, quaternion: tuple[float, ...]) -> tuple[float, ...]:
+        if not any(quaternion):
+            raise ValueError("it should be a quaternion w, x, y, z, such as [1, 0, 0, 0]")
+        return quaternion
+
+    @field_validator("reference_path")
+    @classmethod
+    def _as_trajectory(cls, rows: object, info: ValidationInfo) -> Trajectory | None:
+        if rows is None or (isinstance(rows, list) and not rows):
+            if info.data.get("goals"):
+                raise ValueError("a goal needs a path to it. Two rows, start and goal, will do")
+            return None
+        table = as_rows(rows, widths=(3, 6), layout="x, y, z, pitch, roll, yaw")
+        yaws = table[:, 5] if table.shape[1] == 6 else np.zeros(len(table))
+        return np.column_stack([table[:, :3], yaws])
+
+    def to_episode(self, world: str | None) -> Episode:
+        w, x, y, z = self.start_rotation
+        yaw = math.atan2(2 * (w * z + x * y), w * w + x * x - y * y - z * z)
+        goal = None if self.reference_path is None else as_position(self.reference_path[-1])
+        return Episode(
+            episode_id=self.episode_id,
+            trajectory_id=self.trajectory_id or self.episode_id,
+            scene_id=self.scene_id,
+            instruction=self.instruction.instruction_text,
+            start=Pose(*self.start_position, yaw),
+            landmarks=self.instruction.landmarks,
+            world=world,
+            goal=self.goals[0].position if self.goals else goal,
+            reference=self.reference_path,
+            actions=self.actions or None,
+            true_landmarks=tuple(TrueLandmark(**dict(mark)) for mark in self.true_landmarks),
+            tags=self.tags,
+        )
+
+
+def aerialvln_entry(episode: Episode) -> dict[str, Any]:
+    """Return an episode as its file holds it."""
+    half_yaw = episode.start.yaw / 2
+    entry: dict[str, Any] = {
+        "episode_id": episode.episode_id,
+        "trajectory_id": episode.trajectory_id,
+        "scene_id": _as_aerialvln_scene(episode.scene_id),
+        "instruction": {"instruction_text": episode.instruction},
+        "start_position": episode.start.position,
+        "start_rotation": [math.cos(half_yaw), 0.0, 0.0, math.sin(half_yaw)],
+    }
+    if episode.landmarks is not None:
+        entry["instruction"]["landmarks"] = episode.landmarks
+    if episode.goal is not None:
+        entry["goals"] = [{"position": episode.goal}]
+    if episode.reference is not None:
+        rows = episode.reference.tolist()
+        entry["reference_path"] = [[x, y, z, 0.0, 0.0, yaw] for x, y, z, yaw in rows]
+    if episode.actions is not None:
+        entry["actions"] = episode.actions
+    if episode.true_landmarks:
+        entry["true_landmarks"] = [asdict(landmark) for landmark in episode.true_landmarks]
+    if episode.tags:
+        entry["tags"] = episode.tags
+    return entry
+
+
+def _as_aerialvln_scene(scene_id: str) -> int | str:
+    """AerialVLN's own code expects its scenes to be numbers."""
+    is_number = scene_id.isdecimal() and str(int(scene_id)) == scene_id
+    return int(scene_id) if is_number else scene_id

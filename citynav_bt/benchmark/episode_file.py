@@ -1,0 +1,103 @@
+"""Reads episode files in every layout that we know, and writes AerialVLN's."""
+
+import gzip
+import json
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel
+
+from citynav_bt.benchmark.aerialvln import AerialVlnEpisode, aerialvln_entry
+from citynav_bt.benchmark.episode import Episode
+from citynav_bt.benchmark.fields import as_table, distinct_ids, validated
+from citynav_bt.benchmark.jsonfile import parse_json, read_bytes
+from citynav_bt.benchmark.openfly import OpenFlyEpisode
+from citynav_bt.errors import InputError
+
+FORMAT = 1
+
+
+class _Header(BaseModel):
+    citynav_format: int = FORMAT
+    world: str | None = None
+
+
+def load_episodes(path: str | Path) -> list[Episode]:
+    """Return the episodes of an AerialVLN or OpenFly file. A repeated id `x` becomes `x#2`."""
+    path = Path(path)
+    document = parse_json(read_bytes(path), path, object_hook=_packed)
+    entries = _entries(document, path)
+    header = validated(_Header, document, str(path)) if isinstance(document, dict) else _Header()
+    if header.citynav_format > FORMAT:
+        raise InputError(
+            f"{path}: it has format {header.citynav_format}, and this version reads up to "
+            f"{FORMAT}. Upgrade citynav-bt."
+        )
+    episodes = []
+    for number, entry in enumerate(entries, start=1):
+        where = f"{path}: {_describe(entry, number)}"
+        episodes.append(_in_its_layout(entry, where).to_episode(header.world))
+    ids = distinct_ids([episode.episode_id for episode in episodes])
+    return [replace(episode, episode_id=name) for episode, name in zip(episodes, ids, strict=True)]
+
+
+def write_episodes(episodes: Sequence[Episode], path: str | Path) -> None:
+    """Write one world's episodes in AerialVLN's layout, gzipped where the name ends in `.gz`."""
+    path = Path(path)
+    worlds = {episode.world for episode in episodes}
+    if len(worlds) != 1:
+        raise InputError(f"{path}: a file holds one or more episodes, all of one world.")
+    document = {
+        "citynav_format": FORMAT,
+        "world": worlds.pop(),
+        "episodes": [aerialvln_entry(episode) for episode in episodes],
+    }
+    content = json.dumps(document, allow_nan=False).encode() + b"\n"
+    if path.suffix.lower() == ".gz":
+        content = gzip.compress(content, mtime=0)
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content)
+    except OSError as error:
+        raise InputError(f"{path}: it cannot be written ({error.strerror}).") from None
+
+
+def _packed(entry: dict[str, Any]) -> dict[str, Any]:
+    """Turn a path into an array as soon as it is parsed: as lists it takes six times the memory."""
+    if (table := as_table(entry.get("reference_path"))) is not None:
+        entry["reference_path"] = table
+    return entry
+
+
+def _entries(document: object, path: Path) -> list[Any]:
+    match document:
+        case {"episodes": []} | []:
+            raise InputError(f"{path}: it holds no episodes.")
+        case {"episodes": list(entries)}:
+            return entries
+        case {"navigation_tasks": _} | [{"navigation_tasks": _}, *_]:
+            raise InputError(
+                f"{path}: this is AirVLN-Enriched's older 'navigation_tasks' layout, which is not "
+                "read. Use that data set's files in AerialVLN's layout."
+            )
+        case list(entries):
+            return entries
+    raise InputError(
+        f'{path}: this is not an episode file. AerialVLN\'s hold {{"episodes": [...]}}, and '
+        "OpenFly's a list. To make one, run: citynav city episodes"
+    )
+
+
+def _describe(entry: object, number: int) -> str:
+    match entry:
+        case {"episode_id": str(name) | int(name)} | {"image_path": str(name)}:
+            return f"episode '{name!s:.100}' (number {number})"
+    return f"episode number {number}"
+
+
+def _in_its_layout(entry: object, where: str) -> AerialVlnEpisode | OpenFlyEpisode:
+    if isinstance(entry, dict) and entry.keys() & {"gpt_instruction", "pos"}:
+        return validated(OpenFlyEpisode, entry, where)
+    return validated(AerialVlnEpisode, entry, where)

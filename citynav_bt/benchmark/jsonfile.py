@@ -1,0 +1,51 @@
+"""Reads users' JSON, plain or gzipped, within a size limit and with located faults."""
+
+import gzip
+import json
+import zlib
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from citynav_bt.errors import InputError
+
+MAX_BYTES = 1 << 30
+
+
+def read_bytes(path: Path) -> bytes:
+    """Return a file's content, unpacked where its name ends in `.gz`."""
+    try:
+        with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as stream:
+            stream.seek(MAX_BYTES)  # measures a packed file without holding it in memory
+            if stream.read(1):
+                raise InputError(
+                    f"{path}: it holds over {MAX_BYTES >> 20:,} MB, which is the limit. Split it."
+                )
+            stream.seek(0)
+            return stream.read()
+    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+        raise InputError(f"{path}: it does not unpack ({error}). Fetch it again.") from None
+    except OSError as error:
+        raise InputError(f"{path}: it cannot be read ({error.strerror or error}).") from None
+
+
+def parse_json(
+    content: bytes,
+    path: Path,
+    first_line: int = 1,
+    object_hook: Callable[[dict[str, Any]], Any] | None = None,
+) -> Any:
+    """Return the JSON value that starts on a line of a file."""
+    try:
+        return json.loads(content, object_hook=object_hook)
+    except json.JSONDecodeError as error:
+        where = f"{path}:{first_line + error.lineno - 1}:{error.colno}"
+        raise InputError(f"{where}: this is not valid JSON: {error.msg}.") from None
+    except UnicodeDecodeError:
+        raise InputError(
+            f"{path}: it is not UTF-8 text. Save it as UTF-8 or, if it is gzipped, name it .gz."
+        ) from None
+    except (RecursionError, ValueError):
+        raise InputError(
+            f"{path}:{first_line}: the JSON is nested too deeply, or a number is too long."
+        ) from None

@@ -1,0 +1,60 @@
+"""The metrics of one flight."""
+
+import math
+from dataclasses import dataclass, fields
+
+import numpy as np
+
+from citynav_bt.benchmark.dtw import warped_distance
+from citynav_bt.benchmark.episode import Ending, Episode, Trajectory, path_length
+from citynav_bt.benchmark.protocol import SUCCESS_RADIUS_M, Protocol
+
+
+@dataclass(frozen=True)
+class Metrics:
+    """One flight's scores, from 0 to 1, and its navigation error in metres."""
+
+    sr: float
+    osr: float
+    spl: float
+    ndtw: float
+    sdtw: float
+    ne: float
+
+
+METRIC_NAMES = tuple(field.name for field in fields(Metrics))
+
+
+def ndtw(trajectory: Trajectory, reference: Trajectory, protocol: str = "aerialvln") -> float:
+    """Return how closely a flight followed a reference path, from 0 to 1."""
+    flown = trajectory[:, :3]
+    if protocol == "aerialvln":
+        moved = np.diff(flown, axis=0).any(axis=1)
+        distance_m = warped_distance(flown[np.r_[True, moved]], reference[:, :3], norm=2)
+    else:
+        distance_m = warped_distance(flown, reference[:, :3], norm=1)
+    return math.exp(-distance_m / (SUCCESS_RADIUS_M * len(reference)))
+
+
+def score_flight(
+    episode: Episode, trajectory: Trajectory, ending: Ending, protocol: Protocol
+) -> Metrics | None:
+    """Return a flight's metrics, or None where the episode has no ground truth."""
+    if episode.goal is None or episode.reference is None:
+        return None
+    distances_m = protocol.goal_distances(trajectory, episode.goal, episode.reference)
+    ended_well = ending == "stop" if protocol.must_stop else ending != "error"
+    success = float(ended_well and protocol.within_reach(distances_m[-1]))
+    fidelity = ndtw(trajectory, episode.reference, protocol.name)
+    return Metrics(
+        sr=success,
+        osr=float(protocol.within_reach(distances_m.min())),
+        spl=success * _efficiency(path_length(trajectory), path_length(episode.reference)),
+        ndtw=fidelity,
+        sdtw=success * fidelity,
+        ne=float(distances_m[-1]),
+    )
+
+
+def _efficiency(flown_m: float, reference_m: float) -> float:
+    return 1.0 if flown_m <= reference_m else reference_m / flown_m
