@@ -1,0 +1,50 @@
+"""Leaves that look at the world."""
+
+import math
+from typing import Annotated
+
+from pydantic import Field, PositiveInt
+
+from citynav_bt.leaves.agent import Agent
+from citynav_bt.leaves.leaf import Leaf, LeafArgs, Outcome, Reads, Writes, prompt_with, success
+from citynav_bt.perception import Scene, perceive
+from citynav_bt.planning.landmark import Landmarks
+from citynav_bt.planning.search import Gaze
+
+
+class Perceive(Leaf):
+    """Takes a panorama, and finds the landmarks still ahead and the captioned objects in 3D."""
+
+    class Args(LeafArgs):
+        prompt: Annotated[str, prompt_with()] = Field(
+            "caption@1", description="Names the objects in each view."
+        )
+        captions: bool = Field(True, description="False looks for the landmarks alone.")
+        turns_deg: tuple[float, ...] = Field(
+            (-90, -45, 0, 45, 90),
+            min_length=1,
+            max_length=24,
+            description="The views, right of the heading, unless `gaze` has been written.",
+        )
+        min_score: float = Field(0.005, ge=0, le=1, description="Weaker boxes are dropped.")
+        boxes: PositiveInt = Field(1, description="The boxes kept of each phrase in each view.")
+
+    landmarks = Reads(Landmarks, default=())
+    progress = Reads(int, default=0)
+    gaze = Reads(Gaze, default=Gaze(()))
+    scene = Writes(Scene)
+
+    def step(self, agent: Agent) -> Outcome:
+        turns = [heading - agent.pose.yaw for heading in self.gaze.headings]
+        views = agent.look(turns or [math.radians(turn) for turn in self.args.turns_deg])
+        scene = perceive(
+            agent.pose,
+            views,
+            agent.models,
+            [landmark.phrase for landmark in self.landmarks[self.progress :]],
+            self.args.prompt if self.args.captions else None,
+            min_score=self.args.min_score,
+            boxes_per_phrase=self.args.boxes,
+        )
+        self.scene = scene
+        return success(f"{len(scene.sightings)} sightings in {len(views)} views")
