@@ -1,0 +1,126 @@
+"""Records what the agent saw, asked and chose in one episode."""
+
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import Literal, cast
+
+from citynav_bt.models.roles import Call
+from citynav_bt.perception.scene import Scene
+from citynav_bt.planning.landmark import Landmarks
+from citynav_bt.planning.oroi import Oroi
+from citynav_bt.planning.route import Route, Visit
+from citynav_bt.runs.trace_decisions import Step, decisions_of
+from citynav_bt.runs.trace_format import (
+    FORMAT,
+    Decision,
+    NodeStatus,
+    Target,
+    Trace,
+    TracedNode,
+    write_trace,
+)
+from citynav_bt.runs.trace_values import Album, is_landmarks, rounded, short_text
+from citynav_bt.tree import NodeSpec, Outcome
+
+KeepImages = Literal["all", "failures", "none"]
+
+
+class Tracer:
+    """The tree's observer and the models' listener, for one episode.
+
+    `actions` gives the number of actions so far, which is the trajectory's current row.
+    """
+
+    def __init__(
+        self, root: NodeSpec, actions: Callable[[], int], keep_images: KeepImages = "all"
+    ) -> None:
+        self.seconds = 0.0  # spent on tracing
+        self._root = root
+        self._actions = actions
+        self._keep_images = keep_images
+        self._album = Album(keeps_images=keep_images != "none")
+        self._steps: list[Step] = []
+        self._landmarks: Landmarks = ()
+        self._progress: int | None = None
+
+    def leaf_started(self, node: NodeSpec) -> None:
+        with self._timed():
+            self._end_step()
+            self._steps.append(Step(node.index, node.type, self._actions(), self._progress))
+
+    def node_ticked(self, node: NodeSpec, outcome: Outcome) -> None:
+        if not self._steps:  # a branch whose budget is spent can fail before any leaf runs
+            return
+        with self._timed():
+            step = self._steps[-1]
+            step.statuses[node.index] = NodeStatus(outcome.status, outcome.reason)
+            if node.index == step.node and step.outcome is None:
+                step.outcome = step.statuses[node.index]
+
+    def wrote(self, node: NodeSpec, key: str, value: object) -> None:
+        with self._timed():
+            step = self._steps[-1]
+            step.writes[key] = short_text(value)
+            match value:
+                case Scene():
+                    step.scenes.append(self._album.add(value))
+                case Oroi():
+                    step.oroi = Target(value.phrase, rounded(value.position), value.landmark)
+                case Route():
+                    step.route = _rounded_route(value)
+                case int() if key == "progress":
+                    self._progress = value
+                case tuple() if is_landmarks(value):
+                    self._landmarks = cast(Landmarks, value)
+
+    def model_called(self, call: Call) -> None:
+        """Put a call down to the leaf that is stepping."""
+        if self._steps:
+            self._steps[-1].calls.append(replace(call, seconds=round(call.seconds, 3)))
+
+    def save(self, folder: Path, *, succeeded: bool | None, traceback: str | None = None) -> None:
+        """Write the trace. `succeeded` is None without ground truth, which is not a success."""
+        with self._timed():
+            self._end_step()
+            images = {"all": True, "failures": not succeeded, "none": False}[self._keep_images]
+            decisions = decisions_of(self._steps)
+            trace = Trace(
+                format=FORMAT,
+                nodes=tuple(_outline(self._root)),
+                landmarks=self._landmarks,
+                progress=self._progress,
+                decisions=decisions if images else tuple(map(_without_masks, decisions)),
+                images=images,
+                phrases=tuple(self._album.phrases) if images else (),
+                traceback=traceback,
+            )
+            write_trace(folder, trace, self._album.files() if images else {})
+
+    def _end_step(self) -> None:
+        if self._steps:
+            self._steps[-1].actions = self._actions() - self._steps[-1].row
+
+    @contextmanager
+    def _timed(self) -> Iterator[None]:
+        started = time.perf_counter()
+        yield
+        self.seconds += time.perf_counter() - started
+
+
+def _outline(node: NodeSpec, depth: int = 0) -> Iterator[TracedNode]:
+    yield TracedNode(node.type, node.id, depth, dict(node.arguments))
+    for child in node.children:
+        yield from _outline(child, depth + 1)
+
+
+def _rounded_route(route: Route) -> Route:
+    visits = tuple(Visit(int(visit.landmark), rounded(visit.position)) for visit in route.visits)
+    return Route(tuple(map(rounded, route.waypoints)), visits, route.remembered)
+
+
+def _without_masks(decision: Decision) -> Decision:
+    sightings = tuple(replace(each, mask=None) for each in decision.sightings)
+    return replace(decision, sightings=sightings)

@@ -1,0 +1,169 @@
+"""What a trace holds, and how it lies on disk.
+
+An episode's folder has `trace.json` and, where images are kept, a JPEG for each view and
+`points.npy`. `trace.json` is written last and whole, so a folder without it holds no trace.
+"""
+
+import json
+import shutil
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from pydantic import TypeAdapter, ValidationError
+
+from citynav_bt.errors import InputError
+from citynav_bt.geometry import Pose, Position
+from citynav_bt.models.roles import Box, Call
+from citynav_bt.planning.landmark import Landmarks
+from citynav_bt.planning.route import Route
+from citynav_bt.tree import Status
+
+FORMAT = 1
+TRACE_FILE = "trace.json"
+POINTS_FILE = "points.npy"  # float32 rows of x, y, z and an index into `Trace.phrases`
+
+
+@dataclass(frozen=True)
+class TracedNode:
+    """A node of the tree. Its number is its place in `Trace.nodes`."""
+
+    type: str
+    id: str | None
+    depth: int
+    arguments: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class NodeStatus:
+    """How a node's last tick in a decision came out."""
+
+    status: Status
+    reason: str = ""
+
+
+@dataclass(frozen=True)
+class LeafRun:
+    """What one leaf did, from being entered until it ended or the decision did."""
+
+    node: int
+    type: str
+    status: Status | None  # None where the flight ended inside its step
+    reason: str
+    actions: int
+    calls: tuple[Call, ...] = ()
+    writes: tuple[tuple[str, str], ...] = ()  # each key, and its value as short text
+
+
+@dataclass(frozen=True)
+class TracedView:
+    """A view. Its image is there only where `Trace.images` says so."""
+
+    file: str
+    camera: Pose
+    fov: float
+    size: tuple[int, int]  # width and height, in the pixels that boxes are measured in
+
+
+@dataclass(frozen=True)
+class TracedMask:
+    """A mask, cut down to the box that holds it."""
+
+    box: Box
+    png: str  # one bit a pixel, in base64
+
+
+@dataclass(frozen=True)
+class TracedSighting:
+    """A phrase grounded in a view."""
+
+    phrase: str
+    score: float
+    view: int  # an index into the decision's views
+    box: Box
+    position: Position
+    mask: TracedMask | None = None  # kept with the images
+
+
+@dataclass(frozen=True)
+class Target:
+    """The object or region that was chosen to fly toward."""
+
+    phrase: str
+    position: Position
+    landmark: int | None = None  # its index, where the agent took it for a landmark
+
+
+@dataclass(frozen=True)
+class Decision:
+    """The work between two stretches of flying, and the stretch that came of it."""
+
+    row: int  # of the trajectory: where it was made
+    end_row: int  # where its stretch of flying ended
+    progress: int | None  # the index of the landmark being sought, if the tree keeps one
+    leaves: tuple[LeafRun, ...]
+    statuses: dict[int, NodeStatus]  # by node number; nodes that were not ticked are left out
+    views: tuple[TracedView, ...] = ()
+    sightings: tuple[TracedSighting, ...] = ()
+    oroi: Target | None = None
+    route: Route | None = None
+
+
+@dataclass(frozen=True)
+class Trace:
+    """What the agent saw, asked and chose in one episode."""
+
+    format: int
+    nodes: tuple[TracedNode, ...]  # the tree, parents before children
+    landmarks: Landmarks
+    progress: int | None  # how many landmarks the agent had counted as reached by the end
+    decisions: tuple[Decision, ...]
+    images: bool
+    phrases: tuple[str, ...] = ()  # the labels of the kept points
+    traceback: str | None = None
+
+
+_ADAPTER = TypeAdapter(Trace)
+
+
+def trace_as_json(trace: Trace) -> dict[str, Any]:
+    """Return a trace as JSON-able data, without the fields that have their default value."""
+    data: dict[str, Any] = _ADAPTER.dump_python(trace, exclude_defaults=True)
+    return data
+
+
+def write_trace(folder: Path, trace: Trace, files: Mapping[str, bytes]) -> None:
+    """Write a trace and its files, in place of any that an earlier attempt left."""
+    if folder.exists():
+        (folder / TRACE_FILE).unlink(missing_ok=True)
+        shutil.rmtree(folder)
+    folder.mkdir(parents=True)
+    for name, content in files.items():
+        (folder / name).write_bytes(content)
+    partial = folder / f"{TRACE_FILE}.partial"
+    partial.write_text(json.dumps(trace_as_json(trace), separators=(",", ":")), encoding="ascii")
+    partial.replace(folder / TRACE_FILE)
+
+
+def read_trace(folder: Path) -> Trace:
+    """Read the trace in an episode's folder."""
+    path = folder / TRACE_FILE
+    try:
+        data = json.loads(path.read_bytes())
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}. This episode has no trace.") from error
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{path}: the trace is damaged: {error}.") from error
+    found = data.get("format") if isinstance(data, dict) else None
+    if isinstance(found, int) and found > FORMAT:
+        raise InputError(
+            f"{path}: the trace has format {found}, and this version reads up to {FORMAT}. "
+            "Upgrade citynav-bt."
+        )
+    try:
+        return _ADAPTER.validate_python(data)
+    except ValidationError as error:
+        fault = error.errors()[0]
+        field = ".".join(map(str, fault["loc"])) or "the top level"
+        raise InputError(f"{path}: the trace is damaged at {field}: {fault['msg']}.") from error
