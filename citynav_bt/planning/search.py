@@ -1,6 +1,19 @@
-"""Where to look next."""
+"""Where to look and where to fly, so as to see the most of where a landmark may be."""
 
+import math
 from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from citynav_bt.geometry import STEP_M, TURN, Pose
+from citynav_bt.perception.coverage import spotting_chance
+
+HALF_VIEW = math.radians(40)  # a little under half of the usual 90 degrees, so that views overlap
+HEADINGS = np.arange(24) * TURN
+HOPS_M = (35, 55, 80, 110, 150)
+LOOK_COST = 10  # in actions: what a stop to look around is taken to be worth
+UNDERFOOT_M = 20.0  # a level camera does not see the ground nearer than this
 
 
 @dataclass(frozen=True)
@@ -8,3 +21,54 @@ class Gaze:
     """The compass headings in which to take views."""
 
     headings: tuple[float, ...]
+
+    def __str__(self) -> str:
+        return ", ".join(f"{math.degrees(heading) % 360:.0f}°" for heading in self.headings)
+
+
+def best_gaze(
+    pose: Pose,
+    places: NDArray[np.float64],
+    chances: NDArray[np.float64],
+    first: tuple[float, ...],
+    min_gain: float,
+) -> Gaze:
+    """After the `first` headings, add those that each uncover a share of the chances."""
+    offsets = places - (pose.x, pose.y)
+    bearings = np.arctan2(offsets[:, 1], offsets[:, 0])
+    gains = chances * _spotting(offsets)
+    worth = min_gain * gains.sum()
+
+    def framed(heading: float) -> NDArray[np.bool_]:
+        return np.asarray(np.cos(bearings - heading) >= math.cos(HALF_VIEW))
+
+    headings = list(first)
+    for heading in headings:
+        gains = gains * ~framed(heading)
+    while len(headings) < math.tau / (2 * HALF_VIEW):
+        heading = float(max(pose.yaw + HEADINGS, key=lambda each: gains @ framed(each)))
+        if headings and gains @ framed(heading) <= worth:
+            break
+        headings.append(heading)
+        gains = gains * ~framed(heading)
+    return Gaze(tuple(headings))
+
+
+def best_viewpoint(pose: Pose, places: NDArray[np.float64], chances: NDArray[np.float64]) -> Pose:
+    """Return the place to look from that uncovers the most chance for the actions spent."""
+
+    def worth(hop: tuple[float, float]) -> float:
+        bearing, distance_m = hop
+        there = pose.moved(distance_m, bearing)
+        actions = LOOK_COST + abs(bearing) / TURN + distance_m / STEP_M
+        return float(chances @ _spotting(places - (there.x, there.y), 1.5)) / actions
+
+    hops = [(turns * TURN, distance_m) for turns in range(-11, 13) for distance_m in HOPS_M]
+    bearing, distance_m = max(hops, key=worth)
+    return pose.moved(distance_m, bearing)
+
+
+def _spotting(offsets: NDArray[np.float64], clutter: float = 1.0) -> NDArray[np.float64]:
+    """`clutter` shortens the range, for buildings that hide what is far from an unseen place."""
+    range_m = np.hypot(offsets[:, 0], offsets[:, 1])
+    return spotting_chance(clutter * range_m) * np.minimum(range_m / UNDERFOOT_M, 1)
