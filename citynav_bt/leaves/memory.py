@@ -102,20 +102,20 @@ class DijkstraTraverse(Leaf):
         )
 
     def _route(self, found: Recollection) -> Route:
-        visits = tuple(
-            Visit(self.progress + each.landmark, each.node if self._beside(each) else each.place)
-            for each in found.matches
-        )
-        return Route(found.waypoints + self._approach(found.matches[-1]), visits, remembered=True)
+        *passed, last = found.matches
+        end = self._toward(last)
+        nearest = [*((each, each.node) for each in passed), (last, end)]
+        visits = tuple(self._visit(match, position) for match, position in nearest)
+        approach = () if end == last.node else (end,)
+        return Route(found.waypoints + approach, visits, remembered=True)
 
-    def _beside(self, match: Match) -> bool:
-        return ground_distance(match.node, match.place) <= self.args.standoff_m
-
-    def _approach(self, match: Match) -> tuple[Position, ...]:
-        """Return the level leg, if one is needed, from the graph toward a landmark."""
+    def _toward(self, match: Match) -> Position:
+        """Return the end of a level leg from the graph toward a landmark."""
         left_m = ground_distance(match.node, match.place) - self.args.standoff_m
-        leg_m = min(left_m, self.args.approach_m)
-        if leg_m <= 0:
-            return ()
         level = (match.place[0], match.place[1], match.node[2])
-        return (part_way(match.node, level, 1.0, leg_m),)
+        return part_way(match.node, level, 1.0, max(0.0, min(left_m, self.args.approach_m)))
+
+    def _visit(self, match: Match, nearest: Position) -> Visit:
+        """Name the landmark's own place where the route stays far from it, for others to reach."""
+        beside = round(ground_distance(nearest, match.place), 3) <= self.args.standoff_m
+        return Visit(self.progress + match.landmark, nearest if beside else match.place)

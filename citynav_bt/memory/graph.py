@@ -9,7 +9,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from citynav_bt.geometry import Points, Position, as_position
-from citynav_bt.models.roles import Embeddings
 
 WaypointId = NewType("WaypointId", int)
 Nodes = NDArray[np.int64]
@@ -20,7 +19,7 @@ class Seen:
     """Embedded pictures, a row each: of whole views, or of grounded objects."""
 
     places: Points  # the camera's for a view, the object's own for an object
-    embeddings: Embeddings
+    embeddings: NDArray[np.floating]  # in half precision when read from a file
 
     @classmethod
     def nothing(cls) -> "Seen":

@@ -1,5 +1,8 @@
 """Paths as rows of points."""
 
+import math
+from itertools import pairwise
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -26,3 +29,12 @@ def corners(path: Points, within_m: float) -> list[int]:
             kept.add(worst)
             pending += [(first, worst), (worst, last)]
     return sorted(kept)
+
+
+def subdivided(path: Points, step_m: float) -> Points:
+    """Return a path with no repeated rows, and with rows added to keep each step short."""
+    pieces = [path[:1]]
+    for start, end in pairwise(path):
+        steps = math.ceil(math.dist(start, end) / step_m)
+        pieces.append(np.linspace(start, end, steps + 1)[1:])
+    return np.concatenate(pieces)

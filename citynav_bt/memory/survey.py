@@ -1,0 +1,109 @@
+"""Looks round along a path, wherever memory has not yet looked."""
+
+import io
+import math
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+from numpy.typing import NDArray
+
+from citynav_bt.geometry import Pose, Position, View, ground_distance
+from citynav_bt.memory.clearance import Clearance
+from citynav_bt.memory.flight import Look
+from citynav_bt.memory.fusion import Glimpse, fuse, glimpses_in
+from citynav_bt.models.roles import Embeddings, Models
+from citynav_bt.perception import perceive
+
+PANORAMA = (0.0, math.pi / 2, math.pi, -math.pi / 2)
+THUMBNAIL_PX = 96
+# Asked of every view besides its captions, so that a thing with no caption is remembered too.
+ANYTHING = ("landmark", "structure", "tall object")
+
+Camera = Callable[[Pose, Sequence[float]], list[View]]
+
+
+@dataclass(frozen=True)
+class SurveyOptions:
+    """How closely a path is looked at."""
+
+    spacing_m: float = 60.0  # between panoramas
+    prompt: str = "caption@1"
+
+
+@dataclass(frozen=True, eq=False)
+class Known:
+    """What a scene's memory holds already."""
+
+    clearances: tuple[Clearance, ...] = ()
+    sight_lines: NDArray[np.float64] = field(default_factory=lambda: np.zeros((0, 2, 3)))
+
+
+@dataclass(frozen=True, eq=False)
+class _Panorama:
+    clearance: Clearance
+    views: Embeddings
+    thumbnail: bytes
+
+
+def survey(
+    path: Sequence[Pose], camera: Camera, models: Models, known: Known, options: SurveyOptions
+) -> list[Look]:
+    """Return the panoramas that a path adds to what is known, with the new objects in them."""
+    clearances = list(known.clearances)
+    panoramas: list[_Panorama] = []
+    glimpses: list[Glimpse] = []
+    for pose in viewpoints(path):
+        if any(_covers(each, pose.position, options.spacing_m) for each in clearances):
+            continue
+        views = camera(pose, PANORAMA)
+        scene = perceive(pose, views, models, ANYTHING, options.prompt, boxes_per_phrase=2)
+        glimpses += glimpses_in(scene, len(panoramas))
+        clearances.append(Clearance.of(pose.position, views))
+        embeddings = models.embedder.embed_images([view.rgb for view in views])
+        panoramas.append(_Panorama(clearances[-1], embeddings, _thumbnail(views)))
+
+    objects = fuse(glimpses, known.sight_lines, models.embedder)
+    return [
+        Look(each.clearance, each.views, each.thumbnail, tuple(objects.get(index, ())))
+        for index, each in enumerate(panoramas)
+    ]
+
+
+def viewpoints(path: Sequence[Pose]) -> Sequence[Pose]:
+    """Return a path without its take-off and landing, from which little can be seen."""
+    away = [
+        index
+        for index, pose in enumerate(path)
+        if all(ground_distance(pose.position, end.position) > 0 for end in (path[0], path[-1]))
+    ]
+    return path[away[0] - 1 : away[-1] + 2] if away else path
+
+
+def count_looks(
+    paths: Iterable[Sequence[Pose]], looked: Iterable[Position], spacing_m: float
+) -> int:
+    """Return how many panoramas some paths of one scene need if nothing blocks the view."""
+    places = np.array(list(looked)).reshape(-1, 3)
+    before = len(places)
+    for path in paths:
+        for pose in viewpoints(path):
+            if np.linalg.norm(places - pose.position, axis=1).min(initial=math.inf) >= spacing_m:
+                places = np.vstack([places, pose.position])
+    return len(places) - before
+
+
+def _covers(look: Clearance, position: Position, spacing_m: float) -> bool:
+    """Whether a panorama stands for a position. It reaches half as far round a corner."""
+    distance_m = math.dist(look.position, position)
+    return distance_m < spacing_m / 2 or (distance_m < spacing_m and not look.hides(position))
+
+
+def _thumbnail(views: Sequence[View]) -> bytes:
+    from PIL import Image
+
+    strip = Image.fromarray(np.hstack([view.rgb for view in views]))
+    strip.thumbnail((THUMBNAIL_PX * len(views), THUMBNAIL_PX))
+    jpeg = io.BytesIO()
+    strip.save(jpeg, "JPEG", quality=70)
+    return jpeg.getvalue()

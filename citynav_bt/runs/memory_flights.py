@@ -1,0 +1,63 @@
+"""Episodes as flights of a memory: recording them, and telling when one gives an episode away."""
+
+import hashlib
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from citynav_bt.benchmark import SUCCESS_RADIUS_M, Episode, Trajectory, ndtw
+from citynav_bt.geometry import Pose, View
+from citynav_bt.memory import Flight, MemoryFile, Origin, SurveyOptions, survey
+from citynav_bt.models.roles import Models
+from citynav_bt.sim.simulator import Simulator
+
+SAME_ROUTE_NDTW = 0.9
+
+
+def flight_of(episode: Episode, trajectory: Trajectory, origin: Origin, source: str) -> Flight:
+    """Return a flight, keyed so that a training trajectory, or an episode's success, counts once.
+
+    The key holds the reference path too, since two files may use one id for different routes.
+    """
+    name = episode.trajectory_id if origin == "train" else episode.episode_id
+    route = trajectory if episode.reference is None else episode.reference
+    centimetres = np.rint(route[:, :3] * 100).astype("<i8")
+    key = f"{origin}:{name}:{hashlib.sha256(centimetres.tobytes()).hexdigest()[:16]}"
+    return Flight(key, episode.scene_id, episode.trajectory_id, origin, source, trajectory[:, :3])
+
+
+def poses_of(trajectory: Trajectory) -> list[Pose]:
+    return [Pose(*row) for row in trajectory.tolist()]
+
+
+def record(
+    file: MemoryFile,
+    flight: Flight,
+    trajectory: Trajectory,
+    simulator: Simulator,
+    models: Models,
+    options: SurveyOptions,
+) -> None:
+    """Look round along a flight's path, and merge it into a file."""
+
+    def camera(pose: Pose, turns: Sequence[float]) -> list[View]:
+        simulator.reset(flight.scene_id, pose)
+        return simulator.look(turns)
+
+    known = file.known_near(flight, options.spacing_m)
+    file.add(flight, survey(poses_of(trajectory), camera, models, known, options))
+
+
+def gives_away(flight: Flight, episode: Episode) -> bool:
+    """Whether a flight is of an episode's own trajectory. Sharing streets with it is not."""
+    if flight.scene_id != episode.scene_id:
+        return False
+    if flight.trajectory_id == episode.trajectory_id:
+        return True
+    reference = episode.reference
+    if reference is None:
+        return False
+    if any(math.dist(flight.path[end], reference[end, :3]) > SUCCESS_RADIUS_M for end in (0, -1)):
+        return False
+    return ndtw(flight.path, reference) >= SAME_ROUTE_NDTW

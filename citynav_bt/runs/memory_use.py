@@ -1,0 +1,129 @@
+"""A run's use of a memory file: what each episode may see, and what the run learns."""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal
+
+from citynav_bt.benchmark import Episode, Trajectory
+from citynav_bt.errors import InputError
+from citynav_bt.memory import Flight, MemoryFile, SceneMemory, SurveyOptions
+from citynav_bt.models.roles import Models
+from citynav_bt.runs.memory_flights import flight_of, gives_away, record
+from citynav_bt.sim.options import UNREAL
+from citynav_bt.sim.simulator import Simulator
+from citynav_bt.sim.uri import scheme_of
+
+MemorySource = Literal["none", "train", "online", "oracle"]
+
+LEARNED_FILE = "memory.sqlite"
+
+
+@dataclass(frozen=True)
+class RunMemory:
+    """The memory of one run. It is plain data, so a worker can be handed it."""
+
+    source: MemorySource = "none"
+    given: MemoryFile | None = None
+    learned: MemoryFile | None = None  # the copy in the run's folder, which `begin` makes
+    sha256: str | None = None  # of the given file
+    unknown_scenes: tuple[str, ...] = ()  # the run's scenes that the given file lacks
+    checked: int = 0  # the given file's flights; any added to it later are unchecked, and unused
+    _last_scene: dict[str, SceneMemory] = field(default_factory=dict, compare=False, repr=False)
+
+    @property
+    def learns(self) -> bool:
+        return self.learned is not None
+
+    def begin(self) -> None:
+        """Make the file that the run learns into, unless it is there from before a resume."""
+        if self.learned is None:
+            return
+        if self.given and not self.learned.path.exists():
+            self.given.copy_to(self.learned.path)
+        MemoryFile.open_or_create(self.learned.path, self.learned.embedder, self.learned.world)
+
+    def for_episode(self, episode: Episode) -> SceneMemory:
+        """Return what an episode may remember of its scene."""
+        if self.learned:
+            flights = self.learned.flights()
+            since = [each for each in flights[self.checked :] if not gives_away(each, episode)]
+            return self.learned.scene(episode.scene_id, flights[: self.checked] + since)
+        if self.given is None:
+            return SceneMemory.empty()
+        if episode.scene_id not in self._last_scene:
+            self._last_scene.clear()
+            flights = self.given.flights()[: self.checked]
+            self._last_scene[episode.scene_id] = self.given.scene(episode.scene_id, flights)
+        return self._last_scene[episode.scene_id]
+
+    def learn(
+        self, episode: Episode, trajectory: Trajectory, simulator: Simulator, models: Models
+    ) -> None:
+        """Merge a successful flight, unless this episode's was merged before a kill."""
+        assert self.learned is not None
+        flight = flight_of(episode, trajectory, "online", self.learned.path.parent.name)
+        if not self.learned.holds(flight):
+            record(self.learned, flight, trajectory, simulator, models, SurveyOptions())
+
+
+def open_run_memory(
+    path: Path | None,
+    episodes: Sequence[Episode],
+    *,
+    sim: str,
+    embedder: str,
+    learn_in: Path | None = None,
+    oracle: bool = False,
+) -> RunMemory:
+    """Check that a memory may serve some episodes. Nothing is written until `begin`."""
+    world = _world_of(sim, episodes)
+    learned = MemoryFile(learn_in.resolve() / LEARNED_FILE, embedder, world) if learn_in else None
+    if path is None:
+        return RunMemory("online" if learned else "none", learned=learned)
+
+    MemoryFile.open(path).require(embedder, world)
+    given = MemoryFile(path.resolve(), embedder, world)
+    flights = given.flights()
+    scenes = dict.fromkeys(episode.scene_id for episode in episodes)
+    relevant = [flight for flight in flights if flight.scene_id in scenes]
+    leaks = _leaks(relevant, episodes)
+    if leaks and not oracle:
+        raise InputError(_leak_message(path, leaks))
+    online = learned or any(flight.origin == "online" for flight in relevant)
+    remembered = {flight.scene_id for flight in relevant}
+    with path.open("rb") as file:
+        sha256 = hashlib.file_digest(file, "sha256").hexdigest()
+    return RunMemory(
+        source="oracle" if leaks else "online" if online else "train",
+        given=given,
+        learned=learned,
+        sha256=sha256,
+        unknown_scenes=tuple(scene for scene in scenes if scene not in remembered),
+        checked=len(flights),
+    )
+
+
+def _world_of(sim: str, episodes: Sequence[Episode]) -> str:
+    if scheme_of(sim) == "city":
+        from citynav_bt.sim.city import WORLD
+
+        return WORLD
+    return next((episode.world for episode in episodes if episode.world), UNREAL)
+
+
+def _leaks(flights: Sequence[Flight], episodes: Sequence[Episode]) -> dict[Episode, Flight]:
+    return {
+        episode: flight for episode in episodes for flight in flights if gives_away(flight, episode)
+    }
+
+
+def _leak_message(path: Path, leaks: dict[Episode, Flight]) -> str:
+    episode, flight = next(iter(leaks.items()))
+    others = f" (and of {len(leaks) - 1} more)" if len(leaks) > 1 else ""
+    return (
+        f"{path}: this memory holds the reference path of episode '{episode.episode_id}'{others}, "
+        f"as trajectory '{flight.trajectory_id}' from '{flight.source}'. Build the memory from "
+        "other trajectories, or add --oracle to have the results labelled as an oracle's."
+    )
