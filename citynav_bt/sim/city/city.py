@@ -1,0 +1,90 @@
+"""A whole city, built from its scene id."""
+
+from dataclasses import dataclass
+from functools import cache, lru_cache
+
+import numpy as np
+
+from citynav_bt.geometry import Points, Pose, Position
+from citynav_bt.sim.city import scenery
+from citynav_bt.sim.city.buildings import building, plan_lots
+from citynav_bt.sim.city.kinds import Kind, model_of
+from citynav_bt.sim.city.scenes import TRAINING_SCENES, UNSEEN_SCENES, seeded
+from citynav_bt.sim.city.sites import Landmark, place_landmarks
+from citynav_bt.sim.city.solids import Solids
+from citynav_bt.sim.city.streets import Point, StreetPlan, heading_of, plan_streets
+
+START_HEIGHT_M = 1.7
+SIGHT_LINES = 200  # to each landmark
+
+
+@dataclass(frozen=True, eq=False)
+class City:
+    """A city's plan and solids. Landmark i is object i + 1."""
+
+    scene_id: str
+    ground_z: float
+    plan: StreetPlan
+    landmarks: tuple[Landmark, ...]
+    solids: Solids
+
+    def above(self, point: Point, height_m: float) -> Position:
+        return (float(point[0]), float(point[1]), self.ground_z - height_m)
+
+    def middle_of(self, landmark: Landmark) -> Position:
+        return self.above(landmark.centre, landmark.height_m / 2)
+
+    def share_in_sight(self, landmark: Landmark, eye: Position) -> float:
+        """Return the share of a landmark that nothing else hides from a point."""
+        frame = Pose(*self.above(landmark.centre, 0), yaw=landmark.yaw)
+        surface = _surface_points(landmark.kind, landmark.colour) * (1, 1, -1)
+        hits = self.solids.cast(eye, surface @ frame.rotation.T + frame.position - np.array(eye))
+        seen = self.solids.object_ids[hits.triangle] == self.landmarks.index(landmark) + 1
+        return float(seen.mean())
+
+    @property
+    def default_start(self) -> Pose:
+        """A pose on the street nearest the middle of the city, facing along it."""
+        lines = self.plan.street_lines
+        start, end = lines[np.linalg.norm(lines.mean(axis=1) - self.plan.centre, axis=1).argmin()]
+        return Pose(*self.above((start + end) / 2, START_HEIGHT_M), yaw=heading_of(end - start))
+
+
+@cache
+def _surface_points(kind: Kind, colour: str) -> Points:
+    """Return points spread over a model by area."""
+    corners = model_of(kind, colour).corners
+    normals = np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])
+    areas = np.cumsum(np.linalg.norm(normals, axis=1))
+    rng = seeded(kind.name, "surface")
+    chosen = np.searchsorted(areas, [rng.uniform(0, areas[-1]) for _ in range(SIGHT_LINES)])
+    weights = np.array([[rng.expovariate(1) for _ in range(3)] for _ in chosen])
+    weights /= weights.sum(axis=1, keepdims=True)
+    return np.asarray((corners[chosen] * weights[..., None]).sum(axis=1))
+
+
+@lru_cache(maxsize=len(UNSEEN_SCENES))
+def build_city(scene_id: str) -> City:
+    """Return the city that a scene id seeds."""
+    rng = seeded(scene_id, "city")
+    ground_z = round(rng.uniform(-40, 40), 1)
+    plan = plan_streets(rng)
+    landmarks = place_landmarks(plan, rng, training=scene_id in TRAINING_SCENES)
+    lots = plan_lots(plan, landmarks, rng)
+    downtown = plan.centre + np.array([rng.uniform(-150, 150), rng.uniform(-150, 150)])
+    objects = [
+        *(landmark.shape for landmark in landmarks),
+        scenery.ground(plan, landmarks, rng),
+        scenery.river(plan),
+        scenery.roads(plan),
+        *scenery.bridges(plan, rng),
+        *(building(lot, downtown, rng) for lot in lots),
+        *scenery.cars(plan, rng),
+        *scenery.trees(plan, landmarks, lots, rng),
+    ]
+    return City(scene_id, ground_z, plan, landmarks, Solids(objects, ground_z))
+
+
+def default_start(scene_id: str) -> Pose:
+    """Return where a flight starts when it has an instruction but no episode."""
+    return build_city(scene_id).default_start

@@ -1,0 +1,72 @@
+"""The built-in city as a simulator."""
+
+from collections.abc import Sequence
+
+from citynav_bt.errors import CityNavError, InputError, did_you_mean
+from citynav_bt.geometry import Action, Pose, View
+from citynav_bt.sim.city.city import City, build_city
+from citynav_bt.sim.city.lighting import LIGHTINGS
+from citynav_bt.sim.city.render import FOV, render, render_depth
+from citynav_bt.sim.collision import collided
+from citynav_bt.sim.simulator import Step
+
+CAMERA_AHEAD_M = 0.5
+LARGEST_SIDE_PX = 4096
+NEAR_M = 1.5  # with nothing this near the camera, no pixel is near enough for a collision
+
+
+class CitySimulator:
+    """A drone with AerialVLN's camera, in the city that a scene id seeds.
+
+    Images are `size` pixels wide, and as high unless `height` is given. `lighting` replaces each
+    scene's own.
+    """
+
+    def __init__(
+        self, size: int = 512, height: int | None = None, lighting: str | None = None
+    ) -> None:
+        self._size = (size, size if height is None else height)
+        if not all(1 <= side <= LARGEST_SIDE_PX for side in self._size):
+            raise InputError(
+                f"The city cannot draw {self._size[0]} x {self._size[1]} images. "
+                f"Give each side 1 to {LARGEST_SIDE_PX} pixels."
+            )
+        if lighting is not None and lighting not in LIGHTINGS:
+            raise InputError(
+                f"The city has no lighting '{lighting}'. {did_you_mean(lighting, LIGHTINGS)}"
+            )
+        self._lighting = None if lighting is None else LIGHTINGS[lighting]
+        self._opened: City | None = None
+        self._pose = Pose(0, 0, 0)
+
+    def reset(self, scene_id: str, start: Pose) -> None:
+        self._opened = build_city(scene_id)
+        self._pose = start
+
+    def step(self, action: Action) -> Step:
+        before, self._pose = self._pose, self._pose.after(action)
+        contact = self._city.solids.crossed_by([before.position, self._pose.position])
+        return Step(self._pose, self._collided(), contact)
+
+    def look(self, turns: Sequence[float]) -> list[View]:
+        views = []
+        for turn in turns:
+            camera = self._pose.turned(turn).moved(CAMERA_AHEAD_M)
+            frame = render(self._city, camera, *self._size, lighting=self._lighting)
+            views.append(View(frame.rgb, frame.depth, camera, FOV))
+        return views
+
+    def close(self) -> None:
+        self._opened = None
+
+    @property
+    def _city(self) -> City:
+        if self._opened is None:
+            raise CityNavError("No city is open. Call reset(scene_id, start) first.")
+        return self._opened
+
+    def _collided(self) -> bool:
+        camera = self._pose.moved(CAMERA_AHEAD_M)
+        if self._city.solids.clearance_m(camera.position) > NEAR_M:
+            return False
+        return collided(render_depth(self._city, camera, *self._size))
