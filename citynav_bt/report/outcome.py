@@ -1,0 +1,31 @@
+"""Says in a few words how an episode came out."""
+
+from typing import Literal
+
+from citynav_bt.runs.result import EpisodeResult
+
+Outcome = Literal[
+    "success",
+    "error",
+    "collision",
+    "passed the goal",
+    "out of actions",
+    "gave up",
+    "stopped elsewhere",
+    "unscored",
+]
+
+
+def outcome_of(result: EpisodeResult) -> Outcome:
+    """Return the first label that fits, in the order of `Outcome`."""
+    if result.succeeded:
+        return "success"
+    if result.ending == "error" or result.ending == "collision":
+        return result.ending
+    if result.metrics is not None and result.metrics.osr:
+        return "passed the goal"
+    if result.ending == "budget":
+        return "out of actions"
+    if result.ending == "gave_up":
+        return "gave up"
+    return "unscored" if result.metrics is None else "stopped elsewhere"

@@ -1,0 +1,147 @@
+// A decision's views, with the boxes and masks of what was found in them.
+
+const CHOSEN_COLOUR = "#ffd21f";
+const PALETTE = ["#3ddcff", "#ff7ab8", "#7dff8a", "#c3a1ff", "#ff9d5c", "#4ff0c8", "#ff7070", "#9ec5ff"];
+
+/** Returns each phrase's best sighting, best first. */
+function bestSightings(decision) {
+  const best = new Map();
+  for (const sighting of [...(decision.sightings ?? [])].sort((a, b) => b.score - a.score)) {
+    if (!best.has(sighting.phrase)) best.set(sighting.phrase, sighting);
+  }
+  return [...best.values()];
+}
+
+/** Returns the sighting that the OROI was taken from: of its phrase, and nearest to it. */
+function chosenSighting({ oroi, sightings = [] }) {
+  if (!oroi) return undefined;
+  const away = ({ position }) => Math.hypot(...position.map((value, axis) => value - oroi.position[axis]));
+  const named = sightings.filter(({ phrase }) => phrase.toLowerCase() === oroi.phrase.toLowerCase());
+  return named.sort((a, b) => away(a) - away(b))[0];
+}
+
+/** Returns a function that gives each of a decision's phrases its colour. */
+function phraseColours(decision) {
+  const chosen = chosenSighting(decision)?.phrase;
+  const others = bestSightings(decision).map(({ phrase }) => phrase).filter((phrase) => phrase !== chosen);
+  return (phrase) => (phrase === chosen ? CHOSEN_COLOUR : PALETTE[others.indexOf(phrase) % PALETTE.length]);
+}
+
+function degreesRight(view, yaw) {
+  const turn = (view.camera.yaw ?? 0) - yaw;
+  const degrees = Math.round((Math.atan2(Math.sin(turn), Math.cos(turn)) * 180) / Math.PI);
+  return degrees === -180 ? 180 : degrees;
+}
+
+function bearingText(degrees) {
+  if (degrees === 0) return "ahead";
+  if (degrees === 180) return "behind";
+  return `${Math.abs(degrees)}° ${degrees > 0 ? "right" : "left"}`;
+}
+
+class ViewsPanel {
+  constructor(episode) {
+    this.episode = episode;
+    this.phrases = html("span", { class: "phrases" });
+    this.figures = html("div", { class: "views" });
+    this.mode = html(
+      "select",
+      { id: "boxes", "aria-label": "Boxes to show", change: () => this.show(this.decision) },
+      html("option", { value: "best" }, "best box of each phrase"),
+      html("option", { value: "chosen" }, "the chosen box"),
+      html("option", { value: "all" }, "all boxes"),
+      html("option", { value: "none" }, "no boxes"),
+    );
+    const toolbar = html("div", { class: "toolbar" }, html("h2", {}, "Views"), this.phrases, this.mode);
+    this.element = html("section", { class: "card", id: "views" }, toolbar, this.figures);
+  }
+
+  /** Shows a decision, with every box of one phrase if that is given. */
+  show(decision, onlyPhrase = null) {
+    this.decision = decision;
+    this.chosen = chosenSighting(decision);
+    this.colourOf = phraseColours(decision);
+    const sightings = this.sightingsToShow(onlyPhrase);
+    const yaw = this.episode.trajectory[decision.row][3];
+    const views = (decision.views ?? []).map((view, index) => ({ ...view, index, degrees: degreesRight(view, yaw) }));
+    views.sort((a, b) => a.degrees - b.degrees);
+
+    this.mode.hidden = views.length === 0;
+    fill(
+      this.phrases,
+      views.length === 0 && html("span", { class: "quiet" }, "This decision wrote no scene."),
+      bestSightings(decision).map(({ phrase }) => this.phraseButton(phrase, phrase === onlyPhrase)),
+    );
+    fill(this.figures, views.map((view) => this.figure(view, sightings.filter((each) => each.view === view.index))));
+  }
+
+  sightingsToShow(onlyPhrase) {
+    const all = this.decision.sightings ?? [];
+    if (onlyPhrase !== null) return all.filter(({ phrase }) => phrase === onlyPhrase);
+    if (this.mode.value === "none") return [];
+    const others = { best: bestSightings(this.decision), chosen: [], all }[this.mode.value];
+    // The chosen box comes last, so that it is drawn on top.
+    return [...others.filter((each) => each !== this.chosen), this.chosen].filter(Boolean);
+  }
+
+  phraseButton(phrase, pressed) {
+    return html(
+      "button",
+      { class: "chip", "aria-pressed": String(pressed), click: () => this.show(this.decision, pressed ? null : phrase) },
+      html("span", { class: "swatch", style: `background: ${this.colourOf(phrase)}` }),
+      phrase,
+      phrase === this.chosen?.phrase && html("b", {}, " · chosen"),
+    );
+  }
+
+  figure(view, sightings) {
+    const [width, height] = view.size;
+    const { images } = this.episode.trace;
+    const labels = new LabelPlacer(width, height);
+    const picture = svg(
+      "svg",
+      { viewBox: `0 0 ${width} ${height}`, role: "img", "aria-label": bearingText(view.degrees) },
+      images && svg("image", { href: `${this.episode.images}/${view.file}`, width, height }),
+      sightings.map((sighting, index) => sighting.mask && this.mask(sighting, `mask-${view.index}-${index}`)),
+      sightings.map((sighting) => this.box(sighting)),
+      sightings.toReversed().map((sighting) => labels.place(sighting, this.colourOf(sighting.phrase))),
+    );
+    const caption = html("figcaption", {}, bearingText(view.degrees), !images && " (image not kept)");
+    return html("figure", {}, picture, caption);
+  }
+
+  mask({ mask, phrase }, id) {
+    const area = rectangle(mask.box);
+    const shape = svg("image", { ...area, href: `data:image/png;base64,${mask.png}` });
+    const tint = svg("rect", { ...area, fill: this.colourOf(phrase), opacity: 0.35, mask: `url(#${id})` });
+    return [svg("mask", { id }, shape), tint];
+  }
+
+  box(sighting) {
+    const stroke = { stroke: this.colourOf(sighting.phrase), "stroke-width": sighting === this.chosen ? 3 : 1.25 };
+    return svg("rect", { class: "box", ...rectangle(sighting.box), ...stroke });
+  }
+}
+
+function rectangle([left, top, right, bottom]) {
+  return { x: left, y: top, width: Math.max(right - left, 0), height: Math.max(bottom - top, 0) };
+}
+
+/** Puts each box's label above it, inside the view and clear of the labels already placed. */
+class LabelPlacer {
+  constructor(width, height) {
+    Object.assign(this, { width, height, size: width / 24, taken: [] });
+  }
+
+  place({ phrase, score, box: [left, top] }, colour) {
+    const text = `${phrase} ${score.toFixed(2)}`;
+    const length = 0.58 * this.size * text.length;
+    const margin = this.size / 3;
+    const x = Math.max(margin, Math.min(left, this.width - length - margin));
+    let y = Math.max(top - margin, this.size + margin);
+    const overlaps = (other) => Math.abs(other.y - y) < this.size && x < other.x + other.length && other.x < x + length;
+    while (this.taken.some(overlaps) && y < this.height - 2 * this.size) y += 1.1 * this.size;
+    this.taken.push({ x, y, length });
+    return svg("text", { x, y, fill: colour, "font-size": this.size, "stroke-width": this.size / 4 }, text);
+  }
+}
