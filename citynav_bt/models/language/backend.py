@@ -1,0 +1,38 @@
+"""What differs between one kind of chat model and another."""
+
+import json
+from collections.abc import Sequence
+from typing import Any, Protocol
+
+from langchain_core.messages import AIMessage, BaseMessage, UsageMetadata
+from langchain_core.outputs import ChatGeneration, ChatResult
+from pydantic import BaseModel
+
+from citynav_bt.models.roles import Question
+
+
+class Backend(Protocol):
+    """Sends messages to a LangChain chat model, which it builds at the first of them."""
+
+    @property
+    def sees_images(self) -> bool: ...
+
+    def closing_words(self, question: Question[Any]) -> str:
+        """Return what follows the prompt, to tell the model how to answer."""
+
+    def send(self, messages: Sequence[BaseMessage], question: Question[Any]) -> AIMessage:
+        """Return the model's message, or raise `UnusableReplyError` or `OutageError`."""
+
+
+def ask_for_json(schema: type[BaseModel]) -> str:
+    """Return the sentence that gives a model the form of its reply."""
+    form = json.dumps(schema.model_json_schema(), ensure_ascii=False)
+    return f"Reply with one JSON object that fits this schema: {form}"
+
+
+def chat_result(text: str, read: int, written: int, finish_reason: str = "stop") -> ChatResult:
+    """Return an in-process model's reply, with the tokens that it read and wrote."""
+    usage = UsageMetadata(input_tokens=read, output_tokens=written, total_tokens=read + written)
+    metadata = {"finish_reason": finish_reason}
+    message = AIMessage(text, usage_metadata=usage, response_metadata=metadata)
+    return ChatResult(generations=[ChatGeneration(message=message)])

@@ -1,0 +1,29 @@
+"""Captions views with a vision-language model."""
+
+from collections.abc import Sequence
+
+from pydantic import BaseModel
+
+from citynav_bt.geometry import Image
+from citynav_bt.models.roles import LanguageModel, Question
+
+
+class Caption(BaseModel):
+    objects: list[str]
+
+
+class ChatCaptioner:
+    """Asks about each view apart, so that the cache serves a view seen before."""
+
+    def __init__(self, model: LanguageModel) -> None:
+        self._model = model
+
+    def caption(self, images: Sequence[Image], prompt: str) -> list[tuple[str, ...]]:
+        """Return the names of the objects and regions in each image, most prominent first."""
+        captions = [self._model.ask(Question(prompt, {}, Caption, [image])) for image in images]
+        return [_distinct_names(caption) for caption in captions]
+
+
+def _distinct_names(caption: Caption) -> tuple[str, ...]:
+    names = (" ".join(name.lower().split()) for name in caption.objects)
+    return tuple(dict.fromkeys(filter(None, names)))

@@ -1,0 +1,128 @@
+"""A model too small to write a reply, which scores the question's candidates in its place."""
+
+import json
+import unicodedata
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any
+
+from langchain_core.language_models import BaseChatModel
+from langchain_core.messages import AIMessage, BaseMessage
+from langchain_core.outputs import ChatResult
+
+from citynav_bt.models.hub import load_pretrained
+from citynav_bt.models.language.backend import chat_result
+from citynav_bt.models.language.settings import LanguageSettings
+from citynav_bt.models.roles import Candidates, Question, UnusableReplyError
+
+MOST_TOKENS = 1024
+_BATCH = 16
+# A candidate stays in a list unless its log-probability as the answer is below this.
+_FLOOR = -12.0
+
+
+class ScoringChatModel(BaseChatModel):
+    """An encoder-decoder model, such as Flan-T5, that answers in JSON from given candidates."""
+
+    network: Any
+    tokenizer: Any
+
+    @property
+    def _llm_type(self) -> str:
+        return "citynav-scoring"
+
+    def _generate(
+        self,
+        messages: list[BaseMessage],
+        stop: list[str] | None = None,
+        run_manager: object = None,
+        **kwargs: Any,
+    ) -> ChatResult:
+        candidates: Candidates = kwargs["candidates"]
+        prompt = self._encode("\n".join(_plain_text(message) for message in messages))
+        scores = self._log_probabilities(prompt, candidates.options)
+        answer: list[str] | str
+        if candidates.many:
+            scored = zip(candidates.options, scores, strict=True)
+            answer = [option for option, tokens in scored if sum(tokens[:-1]) >= _FLOOR]
+        else:
+            totals = [sum(tokens) for tokens in scores]
+            answer = candidates.options[totals.index(max(totals))]
+        reply = json.dumps({candidates.field: answer}, ensure_ascii=False)
+        return chat_result(reply, len(prompt), sum(map(len, scores)))
+
+    def _encode(self, text: str) -> list[int]:
+        """Return the text's tokens, unless the model would miss a part of it."""
+        tokens: list[int] = self.tokenizer(text, verbose=False).input_ids
+        if len(tokens) > MOST_TOKENS:
+            raise UnusableReplyError(
+                f"the prompt has {len(tokens)} tokens, and this model reads {MOST_TOKENS}. "
+                "Use a larger one: --llm"
+            )
+        for letter in dict.fromkeys(filter(str.isalpha, text)):
+            is_latin = unicodedata.name(letter, "").startswith("LATIN")
+            if not is_latin and self.tokenizer.unk_token_id in self.tokenizer(letter).input_ids:
+                raise UnusableReplyError(
+                    f"this model cannot read the script of '{letter}'. Use a larger one: --llm"
+                )
+        return tokens
+
+    def _log_probabilities(self, prompt: list[int], options: Sequence[str]) -> list[list[float]]:
+        """Return the log-probability of each token of each option as the answer, its end too."""
+        import torch
+
+        scores = []
+        device = self.network.device
+        with torch.inference_mode():
+            encoded = self.network.get_encoder()(torch.tensor([prompt], device=device))[0]
+            for first in range(0, len(options), _BATCH):
+                batch = list(options[first : first + _BATCH])
+                answers = self.tokenizer(batch, padding=True, return_tensors="pt").to(device)
+                logits = self.network(
+                    encoder_outputs=(encoded.expand(len(batch), -1, -1),),
+                    decoder_input_ids=self.network.prepare_decoder_input_ids_from_labels(
+                        answers.input_ids
+                    ),
+                    use_cache=False,
+                ).logits
+                chosen = logits.float().log_softmax(-1).gather(2, answers.input_ids[..., None])
+                for row, mask in zip(chosen[..., 0], answers.attention_mask, strict=True):
+                    scores.append(row[mask.bool()].tolist())
+        return scores
+
+
+def _plain_text(message: BaseMessage) -> str:
+    """An example's answer loses its JSON marks, which are not in such a model's vocabulary."""
+    if message.type != "ai":
+        return message.text
+    return message.text.translate(str.maketrans("", "", '{}[]"'))
+
+
+class ScoringBackend:
+    """The `scoring` back end."""
+
+    sees_images = False
+
+    def __init__(self, settings: LanguageSettings) -> None:
+        self._settings = settings
+
+    def closing_words(self, question: Question[Any]) -> str:
+        if question.candidates is None or question.candidates.many:
+            return ""
+        return "OPTIONS:" + "".join(f"\n- {option}" for option in question.candidates.options)
+
+    def send(self, messages: Sequence[BaseMessage], question: Question[Any]) -> AIMessage:
+        candidates = question.candidates
+        if candidates is None or not (candidates.options or candidates.many):
+            raise UnusableReplyError("this model only chooses, and was offered no candidates")
+        return self._chat.invoke(messages, candidates=candidates)
+
+    @cached_property
+    def _chat(self) -> ScoringChatModel:
+        from transformers import AutoModelForSeq2SeqLM, AutoTokenizer
+
+        name = self._settings.model
+        return ScoringChatModel(
+            network=load_pretrained(AutoModelForSeq2SeqLM, name),
+            tokenizer=load_pretrained(AutoTokenizer, name),
+        )
