@@ -51,13 +51,13 @@ class Faults:
     def stop(self, where: Where, message: str) -> InputError:
         """Add a fault after which nothing more can be checked, and return the error to raise."""
         self.add(where, message)
-        return self._error()
+        return self.error()
 
     def raise_any(self) -> None:
         if self._found:
-            raise self._error()
+            raise self.error()
 
-    def _error(self) -> InputError:
+    def error(self) -> InputError:
         lines = [f"{where}: {message}" for where, message in sorted(self._found)]
         if len(lines) > MAX_FAULTS_SHOWN:
             lines[MAX_FAULTS_SHOWN:] = [f"... and {len(lines) - MAX_FAULTS_SHOWN} more."]

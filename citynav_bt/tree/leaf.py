@@ -1,13 +1,17 @@
 """What the engine needs of a leaf, whatever kind of agent it steers."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass
 from enum import StrEnum
-from typing import Any, ClassVar, Generic, Protocol, TypeVar, cast
+from typing import Any, ClassVar, Generic, Literal, Protocol, TypeVar, cast
 
 from pydantic import BaseModel, ConfigDict
 
 from citynav_bt.tree.ports import Port, Wiring
+
+Resource = Literal["actions", "model_calls"]
+Admit = Callable[[Resource], None]  # returns only if every budget above a leaf allows one more
 
 
 class Status(StrEnum):
@@ -43,7 +47,11 @@ class LeafArgs(BaseModel):
     """The arguments that a tree file can give a node."""
 
     model_config = ConfigDict(
-        extra="forbid", frozen=True, allow_inf_nan=False, protected_namespaces=()
+        extra="forbid",
+        frozen=True,
+        allow_inf_nan=False,
+        validate_default=True,
+        protected_namespaces=(),
     )
 
 
@@ -83,7 +91,8 @@ class BaseLeaf(ABC, Generic[AgentT]):
     def step(self, agent: AgentT) -> Outcome:
         """Do one tick's work. A step that makes an action returns RUNNING."""
 
-    def _tick(self, agent: AgentT, entering: bool) -> Outcome:
+    def _tick(self, agent: AgentT, entering: bool, admit: Admit | None) -> Outcome:
+        """Make a step. A subclass that knows its agent calls `admit` before it spends anything."""
         if entering:
             self.start(agent)
         return self.step(agent)

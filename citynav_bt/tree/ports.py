@@ -20,8 +20,6 @@ from typing import (
     overload,
 )
 
-from citynav_bt.errors import CityNavError
-
 T = TypeVar("T")
 
 _NO_DEFAULT: Any = object()
@@ -29,7 +27,7 @@ _NO_DEFAULT: Any = object()
 _NUMBERS = {int: numbers.Integral, float: numbers.Real}
 
 
-class LeafError(CityNavError):
+class LeafError(RuntimeError):
     """A leaf broke the rules of a tick. Its code needs mending, and not the tree."""
 
 

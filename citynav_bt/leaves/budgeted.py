@@ -1,0 +1,52 @@
+"""Makes an agent ask a leaf's budgets before each action or model call, and not after it."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any, cast
+
+from citynav_bt.geometry import Action
+from citynav_bt.leaves.agent import Agent, Drone
+from citynav_bt.models.roles import Models
+from citynav_bt.tree.leaf import Admit
+
+
+@contextmanager
+def budgeted(agent: Agent, admit: Admit) -> Iterator[None]:
+    drone, models = agent.drone, agent.models
+    agent.drone = cast(Drone, _BudgetedDrone(drone, admit))
+    agent.models = cast(Models, _BudgetedModels(models, admit))
+    try:
+        yield
+    finally:
+        agent.drone, agent.models = drone, models
+
+
+class _Proxy:
+    def __init__(self, real: Any, admit: Admit) -> None:
+        self._real = real
+        self._admit = admit
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._real, name)
+
+
+class _BudgetedDrone(_Proxy):
+    def act(self, action: Action) -> None:
+        self._admit("actions")
+        self._real.act(action)
+
+
+class _BudgetedModels(_Proxy):
+    def __getattr__(self, role: str) -> Any:
+        return _BudgetedBackEnd(super().__getattr__(role), self._admit)
+
+
+class _BudgetedBackEnd(_Proxy):
+    def __getattr__(self, name: str) -> Any:
+        member = super().__getattr__(name)
+
+        def call(*args: object, **kwargs: object) -> object:
+            self._admit("model_calls")
+            return member(*args, **kwargs)
+
+        return call if callable(member) else member

@@ -1,0 +1,57 @@
+"""Loads a tree against our leaves, a user's plug-ins and the prompts."""
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+from pathlib import Path
+
+from citynav_bt.errors import InputError
+from citynav_bt.leaves.leaf import LeafArgs, PromptOffer
+from citynav_bt.leaves.registry import leaf_registry
+from citynav_bt.models.prompts import PromptLibrary
+from citynav_bt.tree import TreeSource, TreeSpec, load_spec
+
+RECOMMENDED_TREE = "citynav"
+
+
+def load_tree(
+    tree: TreeSource | None = None,
+    *,
+    settings: Sequence[str] = (),
+    prompts: str | Path | None = None,
+    plugins: Sequence[str | Path] = (),
+) -> TreeSpec:
+    """Load and check a tree, or raise an `InputError` that locates every fault.
+
+    `tree` is a path, a shipped tree's name or a tree as data; left out, the recommended tree.
+    `settings` are like `reach_m=30` and `choose.prompt=oroi@2`. `prompts` is a folder of them.
+    """
+    check_prompts = partial(prompt_faults, PromptLibrary(prompts))
+    source = RECOMMENDED_TREE if tree is None else tree
+    return load_spec(source, leaf_registry(plugins), settings, check_prompts)
+
+
+def prompts_named(spec: TreeSpec) -> tuple[str, ...]:
+    """Return each `name@N` that a tree's leaves use."""
+    return tuple(sorted({name for node in spec.nodes for _, name, _ in _prompts_of(node.args)}))
+
+
+def prompt_faults(library: PromptLibrary, args: LeafArgs) -> Iterator[tuple[str, str]]:
+    """Yield (argument, fault) for each prompt that is missing, faulty or unfit for its leaf."""
+    for argument, name, offer in _prompts_of(args):
+        try:
+            unfilled = sorted(library.get(name).variables.difference(offer.variables))
+        except InputError as error:
+            yield argument, str(error)
+            continue
+        if unfilled:
+            used = ", ".join(f"{{{variable}}}" for variable in unfilled)
+            offered = ", ".join(offer.variables) or "none"
+            problem = f"{name} ({library.get(name).path}) uses {used}, which this leaf lacks."
+            yield argument, f"{problem} Its variables: {offered}."
+
+
+def _prompts_of(args: LeafArgs) -> Iterator[tuple[str, str, PromptOffer]]:
+    for argument, field in type(args).model_fields.items():
+        offer = PromptOffer.of(field)
+        if offer and (name := getattr(args, argument)) is not None:
+            yield argument, name, offer

@@ -1,0 +1,51 @@
+"""One episode's tree."""
+
+from collections.abc import Callable
+
+from py_trees.common import Status as Ticked
+
+from citynav_bt.tree.behaviours import Node, build
+from citynav_bt.tree.leaf import Outcome
+from citynav_bt.tree.spec import TreeSpec
+from citynav_bt.tree.supervisor import Observer, Supervisor, Usage
+
+
+class Tree:
+    """Fresh leaves and a fresh blackboard for one episode of a checked tree."""
+
+    def __init__(
+        self,
+        spec: TreeSpec,
+        agent: object,
+        meters: Callable[[], Usage],
+        observer: Observer | None = None,
+    ) -> None:
+        self._supervisor = Supervisor(agent, meters, observer)
+        self._root = build(spec.root, self._supervisor, budgets=[])
+
+    @property
+    def blackboard(self) -> dict[str, object]:
+        return self._supervisor.blackboard
+
+    @property
+    def leaf_seconds(self) -> float:
+        """The time spent in leaves' own code. The rest of a tick is the engine and the observer."""
+        return self._supervisor.leaf_seconds
+
+    def tick(self) -> Outcome:
+        """Run until a leaf has made one action, or the tree has ended.
+
+        Whatever a leaf raises comes through, after every running node has been halted.
+        """
+        try:
+            for node in self._root.tick():
+                if isinstance(node, Node):
+                    self._supervisor.observer.node_ticked(node.spec, node.outcome)
+        except BaseException:
+            self.stop()
+            raise
+        return self._root.outcome
+
+    def stop(self) -> None:
+        """Halt whatever is running, as when the flight ends before the tree does."""
+        self._root.stop(Ticked.INVALID)
