@@ -11,10 +11,11 @@ from citynav_bt.sim.city.buildings import building, plan_lots
 from citynav_bt.sim.city.kinds import Kind, model_of
 from citynav_bt.sim.city.scenes import TRAINING_SCENES, UNSEEN_SCENES, seeded
 from citynav_bt.sim.city.sites import Landmark, place_landmarks
-from citynav_bt.sim.city.solids import Solids
+from citynav_bt.sim.city.solids import Floats, Solids
 from citynav_bt.sim.city.streets import Point, StreetPlan, heading_of, plan_streets
 
 START_HEIGHT_M = 1.7
+CEILING_M = 100.0  # above every roof
 SIGHT_LINES = 200  # to each landmark
 
 
@@ -33,6 +34,11 @@ class City:
 
     def middle_of(self, landmark: Landmark) -> Position:
         return self.above(landmark.centre, landmark.height_m / 2)
+
+    def heights_at(self, points: Point) -> Floats:
+        """Return the height of whatever stands at each point."""
+        origins = np.column_stack([points, np.full(len(points), self.ground_z - CEILING_M)])
+        return CEILING_M - self.solids.cast(origins, (0, 0, 1)).distance
 
     def share_in_sight(self, landmark: Landmark, eye: Position) -> float:
         """Return the share of a landmark that nothing else hides from a point."""

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from citynav_bt.sim.city.scenes import TRAINING_SCENES, seeded
+from citynav_bt.sim.city.scenes import TRAINING_SCENES
 
 Colour = tuple[float, float, float]
 
@@ -22,14 +22,14 @@ class Lighting:
 
 
 _ALL = (
-    Lighting("noon", 60, (0.52, 0.50, 0.44), (0.62, 0.64, 0.69)),
-    Lighting("morning", 38, (0.56, 0.52, 0.42), (0.60, 0.63, 0.69), (92, 150, 220)),
-    Lighting("afternoon", 46, (0.56, 0.50, 0.40), (0.62, 0.62, 0.66), (64, 120, 204)),
+    Lighting("noon", 60, (0.42, 0.40, 0.34), (0.72, 0.74, 0.78)),
+    Lighting("morning", 38, (0.46, 0.42, 0.33), (0.71, 0.73, 0.78), (92, 150, 220)),
+    Lighting("afternoon", 46, (0.46, 0.41, 0.32), (0.72, 0.72, 0.75), (64, 120, 204)),
     Lighting(
         "sunset",
         20,
         (0.72, 0.48, 0.26),
-        (0.52, 0.48, 0.54),
+        (0.62, 0.57, 0.62),
         (84, 104, 168),
         (248, 196, 150),
         held_out=True,
@@ -51,4 +51,4 @@ LIGHTINGS = {lighting.name: lighting for lighting in _ALL}
 def lighting_of(scene_id: str) -> Lighting:
     """Return the lighting that a scene has unless another is asked for."""
     allowed = [each for each in _ALL if not (each.held_out and scene_id in TRAINING_SCENES)]
-    return seeded(scene_id, "lighting").choice(allowed)
+    return allowed[sum(map(ord, scene_id)) % len(allowed)]  # so that a run of ids has them all

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from PIL import Image as Pillow
 
 from citynav_bt.geometry import Depth, Image, Pose
-from citynav_bt.sim.city.city import City
+from citynav_bt.sim.city.city import CEILING_M, City
 from citynav_bt.sim.city.lighting import Lighting, lighting_of
 from citynav_bt.sim.city.scenes import UNSEEN_SCENES, seeded
 from citynav_bt.sim.city.solids import Floats, Hits
@@ -17,8 +17,7 @@ from citynav_bt.sim.city.solids import Floats, Hits
 FOV = math.radians(90)
 SHADOW_CELL_M = 0.8
 SHADOW_CELLS = 1100
-CEILING_M = 100.0  # above every roof
-NOISE_CELLS = 512  # a power of two
+NOISE_CELLS = 1024  # a power of two
 BAND_PIXELS = 16384  # shading a band at a time keeps its arrays in the processor's cache
 
 
@@ -141,7 +140,7 @@ def _shade(sun: _Sun, origins: Floats, directions: Floats, hits: Hits) -> Image:
 
     paints = sun.city.solids.paints.take(hits.triangle, axis=1)
     x, y, z = points
-    mottle = _noise((x + 0.6 * z) * 9, (y - 0.8 * z) * 9)
+    mottle = _noise((x + 0.6 * z) * 24, (y - 0.8 * z) * 24)
     clear = lighting.haze_m / (lighting.haze_m + distance)
     colour = paints[:3] * light * ((1 + 2 * paints[3] * mottle) * clear)
     colour += _column(lighting.horizon) * (1 - clear)
@@ -157,7 +156,8 @@ def _sky(lighting: Lighting, rays: Floats) -> Floats:
     up = np.maximum(-z, 0)
     blue = up / (up + 0.22) * 1.2
     colour = _column(lighting.horizon) * (1 - blue) + _column(lighting.zenith) * blue
-    cloud = np.clip(_noise(x / (up + 0.2) * 60, y / (up + 0.2) * 60) * 2.2 - 0.2, 0, 0.85) * blue
+    overhead = 150 / (up + 0.25)
+    cloud = np.clip(_noise(x * overhead, y * overhead) * 2.2 - 0.2, 0, 0.85) * blue
     return np.asarray(colour + (_column(lighting.horizon) * 0.45 + 145 - colour) * cloud)
 
 

@@ -108,10 +108,9 @@ def trees(
     plan: StreetPlan, landmarks: Sequence[Landmark], lots: Sequence[Lot], rng: Random
 ) -> Iterator[Shape]:
     """Yield trees along some streets, in the parks, and wherever else there is room."""
-    spots = [plan.centre + (rng.uniform(-520, 520), rng.uniform(-520, 520)) for _ in range(900)]
+    spots = _scatter(plan.centre, 520, 900, rng)
     for park in sorted(plan.parks):
-        middle = plan.outline(park).mean(axis=0)
-        spots += [middle + (rng.uniform(-38, 38), rng.uniform(-38, 38)) for _ in range(30)]
+        spots += _scatter(plan.outline(park).mean(axis=0), 38, 30, rng)
     for start, end in plan.street_lines:
         if rng.random() < 0.45:
             along = unit(end - start)
@@ -127,6 +126,11 @@ def trees(
     for point in points[free]:
         model = rng.choice(_tree_models()).scaled(rng.uniform(0.75, 1.15))
         yield model.turned(rng.uniform(0, math.tau)).at(*point)
+
+
+def _scatter(centre: Point, reach_m: float, count: int, rng: Random) -> list[Point]:
+    offsets = [rng.uniform(-reach_m, reach_m) for _ in range(2 * count)]
+    return list(centre + np.reshape(offsets, (count, 2)))
 
 
 @cache
