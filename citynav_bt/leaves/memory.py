@@ -41,8 +41,10 @@ class DijkstraTraverse(Leaf):
             description="What to sum: log probabilities of remembered objects, or, as the "
             "paper's released code does, raw cosines of whole views.",
         )
-        cost_per_m: NonNegativeFloat | None = Field(
+        cost_per_m: float | None = Field(
             None,
+            gt=0,
+            le=1,
             description="What a metre flown takes off the sum. Left out, it suits the objective.",
         )
         floor: float | None = Field(
@@ -88,7 +90,7 @@ class DijkstraTraverse(Leaf):
         usual_cost, usual_floor = _COST_AND_FLOOR[args.objective]
         return Query(
             objective=args.objective,
-            cost_per_m=usual_cost if args.cost_per_m is None else args.cost_per_m,
+            cost_per_m=args.cost_per_m or usual_cost,
             floor=args.floor or usual_floor,
             skip=args.skip,
             radius_m=args.radius_m,

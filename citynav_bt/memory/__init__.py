@@ -1,7 +1,9 @@
 """Global memory: a graph of past flights, and the search for landmarks in it."""
 
+from citynav_bt.memory.contents import FlightInfo, MemoryInfo, SceneInfo, describe
 from citynav_bt.memory.flight import Flight, Look, Origin, RememberedObject
 from citynav_bt.memory.graph import SceneMemory, Seen, WaypointId
+from citynav_bt.memory.picture import draw
 from citynav_bt.memory.recall import Match, Objective, Query, Recollection, recall
 from citynav_bt.memory.search import Walk, best_walk
 from citynav_bt.memory.store import MemoryFile
@@ -9,14 +11,17 @@ from citynav_bt.memory.survey import SurveyOptions, count_looks, survey
 
 __all__ = [
     "Flight",
+    "FlightInfo",
     "Look",
     "Match",
     "MemoryFile",
+    "MemoryInfo",
     "Objective",
     "Origin",
     "Query",
     "Recollection",
     "RememberedObject",
+    "SceneInfo",
     "SceneMemory",
     "Seen",
     "SurveyOptions",
@@ -24,6 +29,8 @@ __all__ = [
     "WaypointId",
     "best_walk",
     "count_looks",
+    "describe",
+    "draw",
     "recall",
     "survey",
 ]

@@ -95,7 +95,11 @@ def transaction(path: Path, *, write: bool = False) -> Iterator[sqlite3.Connecti
             database.commit()
     except sqlite3.Error as error:
         raise _explained(path, error) from error
-    except (ValueError, IndexError) as error:  # a row that SQLite can read, and we cannot
+    except (
+        ValueError,
+        IndexError,
+        TypeError,
+    ) as error:  # a row that SQLite can read, and we cannot
         raise _damaged(path, str(error)) from error
 
 
@@ -117,6 +121,8 @@ def _new_file(path: Path) -> Iterator[sqlite3.Connection]:
             with closing(sqlite3.connect(draft)) as database:
                 yield database
             if not path.exists():  # or another writer was quicker, and its flights must stay
+                # The journal of a deleted file of this name would be played into the new one.
+                path.with_name(f"{path.name}-journal").unlink(missing_ok=True)
                 draft.replace(path)
         finally:
             draft.unlink(missing_ok=True)

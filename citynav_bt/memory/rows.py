@@ -109,7 +109,10 @@ def _seen(rows: list[tuple[float, float, float, int, bytes]]) -> Seen:
 
 
 def _points(rows: Iterable[tuple[float, ...]]) -> Points:
-    return np.array(list(rows), dtype=np.float64).reshape(-1, 3)
+    points = np.array(list(rows), dtype=np.float64).reshape(-1, 3)
+    if not np.isfinite(points).all():
+        raise ValueError("a position is not finite")
+    return points
 
 
 def _array(blob: bytes, kind: np.dtype[Any], columns: int) -> NDArray[Any]:

@@ -1,6 +1,7 @@
 """The best walk through a graph that passes landmarks in order."""
 
 import math
+from collections import deque
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,6 +10,8 @@ from numpy.typing import NDArray
 from citynav_bt.memory.graph import SceneMemory
 
 Scores = NDArray[np.float64]  # one for each node
+
+_ROUNDING = 1e-10
 
 
 @dataclass(frozen=True)
@@ -33,14 +36,14 @@ def best_walk(
     the node is no candidate. Leaving a landmark out scores `skip`. Returns None where some
     landmark can be neither reached nor skipped.
     """
-    spreader = _Spreader(memory, cost_per_m)
+    edge_costs = (memory.lengths_m * cost_per_m).tolist()
     scores = np.full(len(memory), -np.inf)
     scores[start] = 0.0
     stages = []
     for match in matches:
-        visiting = spreader.spread(scores) + match
-        skipping = scores + skip
-        stages.append((scores, visiting > skipping))
+        arriving = _spread(memory, scores, edge_costs)
+        visiting, skipping = arriving + match, scores + skip
+        stages.append((scores, arriving, visiting > skipping))
         scores = np.maximum(visiting, skipping)
         if scores.max() == -np.inf:
             return None
@@ -48,32 +51,40 @@ def best_walk(
     end = int(scores.argmax())
     nodes = [end]
     stops: list[int | None] = []
-    for scores_before, visited in reversed(stages):
+    for leaving, arriving, visited in reversed(stages):
         node = nodes[0]
         if visited[node]:
-            nodes[:1] = spreader.path_to(node, scores_before)
+            nodes[:1] = _trace_back(memory, node, leaving, arriving, cost_per_m)
         stops.insert(0, node if visited[node] else None)
     return Walk(tuple(nodes), tuple(stops), float(scores[end]))
 
 
-class _Spreader:
-    """Carries scores along the edges, charging for each metre."""
+def _spread(memory: SceneMemory, scores: Scores, edge_costs: list[float]) -> Scores:
+    """Return the best score with which each node can be reached from any other."""
+    hub, best = len(memory), scores.max()
+    # A spoke costs what its node lags behind the best one, so no weight is negative.
+    (costs,) = memory.hub_graph.distances(hub, weights=edge_costs + (best - scores).tolist())
+    return np.asarray(best - np.array(costs[:hub]))
 
-    def __init__(self, memory: SceneMemory, cost_per_m: float) -> None:
-        self._graph = memory.hub_graph
-        self._hub = len(memory)
-        self._edge_costs = (memory.lengths_m * cost_per_m).tolist()
 
-    def spread(self, scores: Scores) -> Scores:
-        """Return the best score with which each node can be reached."""
-        (costs,) = self._graph.distances(self._hub, weights=self._weights(scores))
-        return np.asarray(scores.max() - np.array(costs[: self._hub]))
+def _trace_back(
+    memory: SceneMemory, end: int, leaving: Scores, arriving: Scores, cost_per_m: float
+) -> list[int]:
+    """Return a path by which a score was spread to a node.
 
-    def path_to(self, node: int, scores: Scores) -> list[int]:
-        """Return the path by which `spread` reaches a node."""
-        path = self._graph.get_shortest_path(self._hub, node, weights=self._weights(scores))
-        return list(path[1:])
-
-    def _weights(self, scores: Scores) -> list[float]:
-        # A spoke costs what its node lags behind the best one, so no weight is negative.
-        return [*self._edge_costs, *(scores.max() - scores).tolist()]
+    Following the edges that lost nothing but their cost is far quicker than a second Dijkstra.
+    """
+    onward = {end: end}
+    queue = deque([end])
+    while leaving[node := queue.popleft()] < arriving[node] - _ROUNDING:
+        for before in memory.hub_graph.neighbors(node):
+            if before == len(memory) or before in onward:
+                continue
+            cost = cost_per_m * math.dist(memory.positions[before], memory.positions[node])
+            if arriving[before] - cost >= arriving[node] - _ROUNDING:
+                onward[before] = node
+                queue.append(before)
+    path = [node]
+    while path[-1] != end:
+        path.append(onward[path[-1]])
+    return path

@@ -8,7 +8,8 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import NDArray
 
-from citynav_bt.geometry import Pose, Position, View, ground_distance
+from citynav_bt.errors import InputError
+from citynav_bt.geometry import STEP_M, Points, Pose, Position, View, ground_distance
 from citynav_bt.memory.clearance import Clearance
 from citynav_bt.memory.flight import Look
 from citynav_bt.memory.fusion import Glimpse, fuse, glimpses_in
@@ -29,6 +30,10 @@ class SurveyOptions:
 
     spacing_m: float = 60.0  # between panoramas
     prompt: str = "caption@1"
+
+    def __post_init__(self) -> None:
+        if not (math.isfinite(self.spacing_m) and self.spacing_m >= STEP_M):
+            raise InputError(f"--spacing is {self.spacing_m}. Give {STEP_M:g} metres or more.")
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,16 +86,18 @@ def viewpoints(path: Sequence[Pose]) -> Sequence[Pose]:
 
 
 def count_looks(
-    paths: Iterable[Sequence[Pose]], looked: Iterable[Position], spacing_m: float
-) -> int:
-    """Return how many panoramas some paths of one scene need if nothing blocks the view."""
-    places = np.array(list(looked)).reshape(-1, 3)
-    before = len(places)
+    paths: Iterable[Sequence[Pose]], looked: Points, options: SurveyOptions
+) -> list[int]:
+    """Return how many panoramas each path of a scene adds if nothing blocks the view."""
+    counts = []
     for path in paths:
+        before = len(looked)
         for pose in viewpoints(path):
-            if np.linalg.norm(places - pose.position, axis=1).min(initial=math.inf) >= spacing_m:
-                places = np.vstack([places, pose.position])
-    return len(places) - before
+            nearest_m = np.linalg.norm(looked - pose.position, axis=1).min(initial=math.inf)
+            if nearest_m >= options.spacing_m:
+                looked = np.vstack([looked, pose.position])
+        counts.append(len(looked) - before)
+    return counts
 
 
 def _covers(look: Clearance, position: Position, spacing_m: float) -> bool:

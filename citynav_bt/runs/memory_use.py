@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
-from citynav_bt.benchmark import Episode, Trajectory
+from citynav_bt.benchmark import Episode, Trajectory, group_by_scene
 from citynav_bt.errors import InputError
 from citynav_bt.memory import Flight, MemoryFile, SceneMemory, SurveyOptions
 from citynav_bt.models.roles import Models
@@ -114,8 +114,12 @@ def _world_of(sim: str, episodes: Sequence[Episode]) -> str:
 
 
 def _leaks(flights: Sequence[Flight], episodes: Sequence[Episode]) -> dict[Episode, Flight]:
+    scenes = group_by_scene(episodes)
     return {
-        episode: flight for episode in episodes for flight in flights if gives_away(flight, episode)
+        episode: flight
+        for flight in flights
+        for episode in scenes[flight.scene_id]
+        if gives_away(flight, episode)
     }
 
 

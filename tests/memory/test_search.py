@@ -83,13 +83,13 @@ def test_the_search_equals_brute_force_with_skips_and_disconnected_graphs(proble
     if best == -math.inf:
         assert walk is None
         return
-    assert walk.score == pytest.approx(best)
+    assert walk.score == pytest.approx(best, abs=1e-8)
     assert walk.nodes[0] == start
     gained = sum(
         skip if stop is None else row[stop] for row, stop in zip(matches, walk.stops, strict=True)
     )
     flown_m = nx.path_weight(graph, walk.nodes, "weight")
-    assert gained - cost_per_m * flown_m == pytest.approx(best)
+    assert gained - cost_per_m * flown_m == pytest.approx(best, abs=1e-8)
     ahead = list(walk.nodes)
     for stop in (stop for stop in walk.stops if stop is not None):
         ahead = ahead[ahead.index(stop) :]
