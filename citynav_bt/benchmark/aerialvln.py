@@ -87,7 +87,7 @@ def aerialvln_entry(episode: Episode) -> dict[str, Any]:
     entry: dict[str, Any] = {
         "episode_id": episode.episode_id,
         "trajectory_id": episode.trajectory_id,
-        "scene_id": _as_aerialvln_scene(episode.scene_id),
+        "scene_id": aerialvln_scene(episode.scene_id),
         "instruction": {"instruction_text": episode.instruction},
         "start_position": episode.start.position,
         "start_rotation": [math.cos(half_yaw), 0.0, 0.0, math.sin(half_yaw)],
@@ -108,7 +108,7 @@ def aerialvln_entry(episode: Episode) -> dict[str, Any]:
     return entry
 
 
-def _as_aerialvln_scene(scene_id: str) -> int | str:
-    """AerialVLN's own code expects its scenes to be numbers."""
+def aerialvln_scene(scene_id: str) -> int | str:
+    """Return a scene id as AerialVLN's own code expects it: a number, where it is one."""
     is_number = scene_id.isdecimal() and str(int(scene_id)) == scene_id
     return int(scene_id) if is_number else scene_id

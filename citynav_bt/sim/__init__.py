@@ -1,6 +1,7 @@
 """The worlds that a drone can be flown in."""
 
-from citynav_bt.sim.opening import SimulatorFactory, check_world, open_simulator
+from citynav_bt.sim.airsim import open_scene_slots, simulator_from_client
+from citynav_bt.sim.opening import SimulatorFactory, check_world, open_simulator, start_pose
 from citynav_bt.sim.options import DepthEncoding, SimOptions
 from citynav_bt.sim.simulator import Simulator, Step
 
@@ -11,5 +12,8 @@ __all__ = [
     "SimulatorFactory",
     "Step",
     "check_world",
+    "open_scene_slots",
     "open_simulator",
+    "simulator_from_client",
+    "start_pose",
 ]

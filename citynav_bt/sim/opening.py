@@ -2,6 +2,8 @@
 
 import inspect
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import closing
+from dataclasses import replace
 from typing import Any, get_type_hints
 from urllib.parse import parse_qsl
 
@@ -9,9 +11,11 @@ from pydantic import TypeAdapter, ValidationError
 
 from citynav_bt.benchmark import Episode
 from citynav_bt.errors import InputError, did_you_mean
+from citynav_bt.geometry import Pose
+from citynav_bt.sim.airsim import open_server
 from citynav_bt.sim.options import UNREAL, SimOptions
 from citynav_bt.sim.simulator import Simulator
-from citynav_bt.sim.uri import scheme_of
+from citynav_bt.sim.uri import DEFAULT_PORTS, scheme_of
 
 SimulatorFactory = Callable[[str, SimOptions], Simulator]
 
@@ -22,11 +26,28 @@ def open_simulator(
     schemes: Mapping[str, SimulatorFactory] | None = None,
 ) -> Simulator:
     """Return the simulator at a URI. `schemes` adds those of plug-ins."""
-    factories = {**(schemes or {}), "city": _open_city}
+    factories = {
+        **(schemes or {}),
+        "city": _open_city,
+        "airsim": open_server,
+        "airvln": open_server,
+    }
     scheme = scheme_of(uri)
     if scheme not in factories:
         raise InputError(f"There is no simulator '{uri}'. {did_you_mean(scheme, factories)}")
     return factories[scheme](uri, options or SimOptions())
+
+
+def start_pose(uri: str, scene_id: str, options: SimOptions | None = None) -> Pose:
+    """Return where a flight with no episode starts: on a server, where its vehicle is."""
+    if scheme_of(uri) == "city":
+        from citynav_bt.sim.city import default_start
+
+        return default_start(scene_id)
+    if scheme_of(uri) not in DEFAULT_PORTS:
+        raise InputError(f"'{uri}' has no start of its own. Give one in a file, with --episodes.")
+    with closing(open_server(uri, options or SimOptions())) as simulator:
+        return replace(simulator.connect(scene_id).vehicle.pose(), pitch=0.0, roll=0.0)
 
 
 def check_world(uri: str, episodes: Sequence[Episode]) -> str:

@@ -1,0 +1,44 @@
+"""`citynav city serve`."""
+
+import time
+from contextlib import suppress
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from citynav_bt.api.serve import serve_city
+from citynav_bt.cli.terminal import out, plain
+
+
+def serve(
+    scene: Annotated[str, Option(metavar="ID", help="The scene to show.")] = "1",
+    scene_server: Annotated[
+        bool, Option("--scene-server", help="Be AerialVLN's scene server, and open any scene.")
+    ] = False,
+    host: Annotated[str, Option(help="The interface. There is no authentication.")] = "127.0.0.1",
+    port: Annotated[
+        int | None, Option(help="0 is any free one.", show_default="41451; scene server 30000")
+    ] = None,
+    size: Annotated[int, Option(help="Pixels on each side of an image.")] = 512,
+    multirotor: Annotated[bool, Option("--multirotor", help="Take flight calls too.")] = False,
+    settings: Annotated[
+        Path | None, Option(help="A settings.json, for the mode, cameras and image sizes.")
+    ] = None,
+    lighting: Annotated[str | None, Option(help="In place of each scene's own.")] = None,
+) -> None:
+    """Put the built-in city behind AirSim's wire protocol, until Ctrl-C."""
+    serving = serve_city(
+        None if scene_server else scene,
+        host=host,
+        port=port,
+        size=size,
+        multirotor=multirotor,
+        settings=settings,
+        lighting=lighting,
+    )
+    with suppress(KeyboardInterrupt), serving as uri:
+        what = "every scene" if scene_server else f"scene {scene}"
+        out.print(plain(f"Serving {what} of the built-in city. Fly it with --sim {uri}"))
+        while True:
+            time.sleep(3600)

@@ -1,0 +1,96 @@
+"""Chooses the vehicle, camera and depth image to fly with."""
+
+import math
+from collections.abc import Collection
+from dataclasses import dataclass
+
+from citynav_bt.errors import InputError, did_you_mean
+from citynav_bt.sim.airsim.settings import (
+    AERIALVLN_CAMERA,
+    AERIALVLN_VEHICLE,
+    BUILT_IN_CAMERAS,
+    CameraSettings,
+    CaptureSettings,
+    Settings,
+    VehicleSettings,
+)
+from citynav_bt.sim.airsim.wire import ImageType
+from citynav_bt.sim.options import DepthEncoding, SimOptions
+
+DEPTH_TYPES: dict[DepthEncoding, ImageType] = {  # best first
+    "planar": ImageType.DEPTH_PLANAR,
+    "perspective": ImageType.DEPTH_PERSPECTIVE,
+    "vis": ImageType.DEPTH_VIS,
+}
+_GREY_DEPTH_SCENES = ("1", "7")  # AerialVLN's own code reads these through DEPTH_VIS
+
+
+@dataclass(frozen=True)
+class Rig:
+    """The vehicle and camera to fly with."""
+
+    multirotor: bool
+    vehicle: str
+    camera: str
+    depth: DepthEncoding
+    depth_fov: float | None = None  # where it differs from the colour image's
+
+
+def assumed_settings(options: SimOptions, multirotor: bool) -> Settings:
+    """Return AerialVLN's settings, for a server that does not report its own."""
+    kinds = (ImageType.SCENE, ImageType.DEPTH_PERSPECTIVE, ImageType.DEPTH_VIS)
+    camera = CameraSettings(capture_settings=[CaptureSettings(image_type=kind) for kind in kinds])
+    vehicle = VehicleSettings(cameras={options.camera or AERIALVLN_CAMERA: camera})
+    return Settings(
+        sim_mode="Multirotor" if multirotor else "ComputerVision",
+        vehicles={options.vehicle or AERIALVLN_VEHICLE: vehicle},
+    )
+
+
+def choose_rig(settings: Settings, options: SimOptions, unreal_scene: str | None = None) -> Rig:
+    """Return the user's choices, filled in with AerialVLN's names or else the settings' first."""
+    vehicle = _choose_vehicle(settings.vehicles, options.vehicle)
+    cameras = settings.vehicles.get(vehicle, VehicleSettings()).cameras
+    name = _choose_camera(cameras, options.camera)
+    camera = cameras.get(name, CameraSettings())
+    captures = camera.capture_settings or settings.camera_defaults.capture_settings
+    depth = options.depth or _choose_depth(captures, unreal_scene)
+    colour_fov = settings.capture(camera, ImageType.SCENE).fov_degrees
+    depth_fov = settings.capture(camera, DEPTH_TYPES[depth]).fov_degrees
+    return Rig(
+        multirotor=settings.multirotor,
+        vehicle=vehicle,
+        camera=name,
+        depth=depth,
+        depth_fov=None if depth_fov == colour_fov else math.radians(depth_fov),
+    )
+
+
+def _choose_vehicle(vehicles: Collection[str], asked: str | None) -> str:
+    if asked is None:
+        return AERIALVLN_VEHICLE if AERIALVLN_VEHICLE in vehicles else next(iter(vehicles), "")
+    if vehicles and asked not in vehicles:
+        raise InputError(
+            f"AirSim's settings have no vehicle '{asked}'. {did_you_mean(asked, vehicles)}"
+        )
+    return asked
+
+
+def _choose_camera(cameras: dict[str, CameraSettings], asked: str | None) -> str:
+    if asked is None:
+        ahead = [name for name, mount in cameras.items() if not mount.yaw and abs(mount.pitch) < 45]
+        return AERIALVLN_CAMERA if AERIALVLN_CAMERA in cameras else next(iter(ahead), "0")
+    known = [*cameras, *BUILT_IN_CAMERAS]
+    if asked not in known:
+        raise InputError(
+            f"AirSim's settings have no camera '{asked}'. {did_you_mean(asked, known)}"
+        )
+    return asked
+
+
+def _choose_depth(captures: list[CaptureSettings], unreal_scene: str | None) -> DepthEncoding:
+    configured = {capture.image_type for capture in captures}
+    offered = [encoding for encoding, kind in DEPTH_TYPES.items() if kind in configured]
+    if offered == ["perspective", "vis"] and unreal_scene in _GREY_DEPTH_SCENES:
+        return "vis"
+    return next(iter(offered), "planar")

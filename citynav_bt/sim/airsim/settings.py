@@ -1,0 +1,108 @@
+"""AirSim's settings.json, as far as a flight depends on it."""
+
+import json
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import BaseModel, ConfigDict, Field, field_validator
+from pydantic.alias_generators import to_pascal
+
+from citynav_bt.benchmark.fields import validated
+from citynav_bt.benchmark.jsonfile import parse_json, read_bytes
+from citynav_bt.errors import InputError
+from citynav_bt.sim.airsim.wire import ImageType
+
+AERIALVLN_VEHICLE = "Drone_1"
+AERIALVLN_CAMERA = "front_0"
+
+
+class _Section(BaseModel):
+    model_config = ConfigDict(alias_generator=to_pascal, populate_by_name=True)
+
+
+class CaptureSettings(_Section):
+    """One image type of one camera, with AirSim's defaults."""
+
+    image_type: int = ImageType.SCENE
+    width: int = 256
+    height: int = 144
+    fov_degrees: Annotated[float, Field(alias="FOV_Degrees", gt=0, lt=180)] = 90.0
+
+
+class CameraSettings(_Section):
+    """A camera's images, and its mount in metres and degrees."""
+
+    capture_settings: list[CaptureSettings] = []
+    x: float = 0.0
+    y: float = 0.0
+    z: float = 0.0
+    yaw: float = 0.0
+    pitch: float = 0.0
+    roll: float = 0.0
+
+
+# Every AirSim vehicle has these, also under the names "0" to "4". The mounts are our server's.
+BUILT_IN_CAMERAS = {
+    "front_center": CameraSettings(x=0.5),
+    "front_right": CameraSettings(x=0.5, y=0.125),
+    "front_left": CameraSettings(x=0.5, y=-0.125),
+    "bottom_center": CameraSettings(pitch=-90),
+    "back_center": CameraSettings(x=-0.5, yaw=180),
+}
+BUILT_IN_CAMERAS |= {str(n): camera for n, camera in enumerate(BUILT_IN_CAMERAS.values())}
+
+
+class VehicleSettings(_Section):
+    """The cameras that a vehicle has besides the built-in ones."""
+
+    cameras: dict[str, CameraSettings] = {}
+
+
+class Settings(_Section):
+    """A settings.json. `CityNavWorld` and `CityNavScene` are added by our own server."""
+
+    settings_version: float = 1.2
+    sim_mode: str = "Multirotor"
+    camera_defaults: CameraSettings = CameraSettings()
+    vehicles: dict[str, VehicleSettings] = {}
+    city_nav_world: str | None = None
+    city_nav_scene: str | None = None
+
+    @field_validator("sim_mode")
+    @classmethod
+    def _can_fly(cls, mode: str) -> str:
+        if mode not in ("ComputerVision", "Multirotor", ""):
+            raise ValueError(f"it is '{mode}', and a drone needs ComputerVision or Multirotor")
+        return mode or "Multirotor"  # AirSim then asks at start-up: a car or a multirotor
+
+    @property
+    def multirotor(self) -> bool:
+        return self.sim_mode == "Multirotor"
+
+    def capture(self, camera: CameraSettings, kind: ImageType) -> CaptureSettings:
+        """Return a camera's settings for an image type, laid over `CameraDefaults`."""
+        stated: dict[str, Any] = {}
+        for capture in (*self.camera_defaults.capture_settings, *camera.capture_settings):
+            if capture.image_type == kind:
+                stated |= capture.model_dump(exclude_unset=True)
+        return CaptureSettings(**stated)
+
+
+def load_settings(path: Path) -> Settings:
+    """Return the settings in a user's file."""
+    document = parse_json(read_bytes(path), path)
+    if isinstance(document, dict) and not document.keys() & {"SettingsVersion", "SimMode"}:
+        raise InputError(
+            f"{path}: it has neither 'SettingsVersion' nor 'SimMode', so it is not AirSim's "
+            "settings.json. Give the file that the scene was started with."
+        )
+    return validated(Settings, document, str(path))
+
+
+def parse_settings(text: Any, where: str) -> Settings | None:
+    """Return the settings that a server reports, or None where it reports no JSON."""
+    try:
+        document = json.loads(text.encode() if isinstance(text, str) else text)
+    except (TypeError, ValueError, RecursionError):
+        return None
+    return validated(Settings, document, where)
