@@ -1,5 +1,142 @@
-"""The memory commands."""
+"""The commands that build, inspect, merge and draw memory files."""
+
+import json
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
 
 import typer
+from rich import box
+from rich.table import Table
+from rich.text import Text
 
-commands = typer.Typer()
+from citynav_bt.cli.terminal import err, out, plain
+from citynav_bt.cli.trees import Plugins, Prompts
+
+if TYPE_CHECKING:
+    from citynav_bt.api.memory import BuildProgress, MemoryInfo
+
+commands = typer.Typer(help="Build, inspect, merge and draw memory files.")
+
+File = Annotated[Path, typer.Argument(metavar="FILE", help="A memory file.")]
+Out = Annotated[Path, typer.Option("--out", metavar="FILE", help="The memory to make or extend.")]
+Scenes = Annotated[
+    list[str] | None, typer.Option("--scene", metavar="ID", help="Only this scene. Repeatable.")
+]
+
+
+@commands.command()
+def build(
+    episodes: Annotated[Path, typer.Option(metavar="FILE", help="A file of training episodes.")],
+    path: Out,
+    sim: Annotated[
+        str, typer.Option(metavar="URI", help="city, airsim://HOST:PORT or airvln://HOST:PORT.")
+    ] = "city",
+    models: Annotated[
+        str, typer.Option(metavar="PROFILE", help="local, paper, or a YAML file.")
+    ] = "local",
+    scenes: Scenes = None,
+    limit: Annotated[int | None, typer.Option(help="Only the first so many episodes.")] = None,
+    spacing: Annotated[
+        float, typer.Option(metavar="METRES", help="Between the nodes that hold a panorama.")
+    ] = 60.0,
+    prompt: Annotated[str, typer.Option(help="Names the objects in each view.")] = "caption@1",
+    prompts: Prompts = None,
+    plugins: Plugins = None,
+    timeout: Annotated[
+        float, typer.Option(metavar="SECONDS", min=0.001, help="For each request.")
+    ] = 60.0,
+    no_cache: Annotated[bool, typer.Option("--no-cache", help="Skip the call cache.")] = False,
+) -> None:
+    """Fly reference paths into a memory. Run it again to resume, or to add other episodes."""
+    from citynav_bt.api.memory import SurveyOptions, build_memory
+    from citynav_bt.sim import SimOptions
+
+    built = build_memory(
+        episodes,
+        path,
+        sim=sim,
+        models=models,
+        scenes=scenes or (),
+        limit=limit,
+        survey=SurveyOptions(spacing, prompt),
+        sim_options=SimOptions(timeout_s=timeout),
+        prompts=prompts,
+        plugins=plugins or (),
+        cache=not no_cache,
+        watch=_print_progress,
+    )
+    _print_info(path, built)
+
+
+@commands.command()
+def info(
+    path: File,
+    flights: Annotated[
+        bool, typer.Option("--flights", help="List each trajectory and its origin.")
+    ] = False,
+    as_json: Annotated[bool, typer.Option("--json", help="Print it all as JSON.")] = False,
+) -> None:
+    """Show what a memory holds, and where it came from."""
+    from citynav_bt.api.memory import memory_info
+
+    contents = memory_info(path)
+    if as_json:
+        out.print(json.dumps(asdict(contents), indent=2))
+        return
+    _print_info(path, contents)
+    for scene in contents.scenes if flights else ():
+        for flight in scene.flights:
+            whence = f"{flight.origin}, from {flight.source}"
+            out.print(plain(f"scene {scene.scene_id}: {flight.trajectory_id} ({whence})"))
+
+
+@commands.command()
+def merge(
+    sources: Annotated[list[Path], typer.Argument(metavar="FILE...", help="Memory files.")],
+    path: Out,
+) -> None:
+    """Join memories into one. A flight that several hold counts once."""
+    from citynav_bt.api.memory import merge_memories
+
+    _print_info(path, merge_memories(sources, path))
+
+
+@commands.command()
+def plot(
+    path: File,
+    picture: Annotated[
+        Path, typer.Option("--out", metavar="FILE", help="A .png, .svg or .pdf file.")
+    ] = Path("memory.png"),
+    scenes: Scenes = None,
+) -> None:
+    """Draw a memory's graphs and objects from above."""
+    from citynav_bt.api.memory import plot_memory
+
+    plot_memory(path, picture, scenes or ())
+    out.print(plain(f"Wrote {picture}"))
+
+
+def _print_progress(progress: "BuildProgress") -> None:
+    minutes = f"about {progress.seconds_to_go / 60:.1f} min"
+    if progress.done:
+        err.print(f"{progress.done} of {progress.total} flown, {minutes} to go")
+    else:
+        err.print(
+            f"Trajectories to fly: {progress.total} ({progress.held} held already). Expect "
+            f"{progress.looks_to_go} panoramas, {minutes} and {progress.bytes_to_go / 1e6:.1f} MB."
+        )
+
+
+def _print_info(path: Path, contents: "MemoryInfo") -> None:
+    about = f"world {contents.world}, embedder {contents.embedder}"
+    out.print(plain(f"{path}: {contents.bytes / 1e6:.1f} MB, {about}"))
+    table = Table("scene", box=box.SIMPLE_HEAD, pad_edge=False)
+    for heading in ("train", "online", "nodes", "edges", "parts", "panoramas", "objects"):
+        table.add_column(heading, justify="right")
+    for scene in contents.scenes:
+        origins = [flight.origin for flight in scene.flights]
+        flights = (origins.count("train"), origins.count("online"))
+        sizes = (scene.nodes, scene.edges, scene.parts, scene.panoramas, scene.objects)
+        table.add_row(Text(plain(scene.scene_id)), *map(str, (*flights, *sizes)))
+    out.print(table, soft_wrap=False)

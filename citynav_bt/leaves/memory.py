@@ -6,7 +6,7 @@ from pydantic import Field, NonNegativeFloat, PositiveFloat
 
 from citynav_bt.geometry import Position, ground_distance
 from citynav_bt.leaves.leaf import Agent, Leaf, LeafArgs, Outcome, Reads, Writes, failure, success
-from citynav_bt.memory import Match, Objective, Query, Recollection, WaypointId, recall
+from citynav_bt.memory import Match, Objective, PlacePriors, Query, Recollection, WaypointId, recall
 from citynav_bt.planning.landmark import Landmarks
 from citynav_bt.planning.route import Route, Visit
 from citynav_bt.planning.waypoint import part_way
@@ -67,6 +67,7 @@ class DijkstraTraverse(Leaf):
     entry = Reads(WaypointId)
     landmarks = Reads(Landmarks)
     progress = Reads(int)
+    priors = Reads(PlacePriors, default=PlacePriors())
     route = Writes(Route)
 
     def __init__(self) -> None:
@@ -74,7 +75,8 @@ class DijkstraTraverse(Leaf):
 
     def step(self, agent: Agent) -> Outcome:
         phrases = [landmark.phrase for landmark in self.landmarks[self.progress :]]
-        found = recall(agent.memory, self.entry, phrases, agent.models.embedder, self._query())
+        embedder = agent.models.embedder
+        found = recall(agent.memory, self.entry, phrases, embedder, self._query(), self.priors)
         if found is None:
             return failure("memory holds no confident route past the remaining landmarks")
         if self._was_tried(found.matches[-1].place):

@@ -3,8 +3,9 @@
 from citynav_bt.memory.contents import FlightInfo, MemoryInfo, SceneInfo, describe
 from citynav_bt.memory.flight import Flight, Look, Origin, RememberedObject
 from citynav_bt.memory.graph import SceneMemory, Seen, WaypointId
+from citynav_bt.memory.matching import Recognition, recognise
 from citynav_bt.memory.picture import draw
-from citynav_bt.memory.recall import Match, Objective, Query, Recollection, recall
+from citynav_bt.memory.recall import Match, Objective, PlacePriors, Query, Recollection, recall
 from citynav_bt.memory.search import Walk, best_walk
 from citynav_bt.memory.store import MemoryFile
 from citynav_bt.memory.survey import SurveyOptions, count_looks, survey
@@ -18,7 +19,9 @@ __all__ = [
     "MemoryInfo",
     "Objective",
     "Origin",
+    "PlacePriors",
     "Query",
+    "Recognition",
     "Recollection",
     "RememberedObject",
     "SceneInfo",
@@ -32,5 +35,6 @@ __all__ = [
     "describe",
     "draw",
     "recall",
+    "recognise",
     "survey",
 ]

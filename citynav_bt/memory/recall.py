@@ -1,7 +1,7 @@
 """From landmark phrases to a way through the memory graph."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -10,18 +10,35 @@ from numpy.typing import NDArray
 
 from citynav_bt.geometry import Points, Position, as_position
 from citynav_bt.memory.graph import SceneMemory, Seen
-from citynav_bt.memory.matching import log_probabilities, suppress
+from citynav_bt.memory.matching import MOST_CANDIDATES, log_probabilities, suppress
 from citynav_bt.memory.polyline import corners
 from citynav_bt.memory.search import best_walk
 from citynav_bt.models.roles import Embedder
 
 Objective = Literal["probability", "cosine"]
+Density = Callable[[Position], float]  # the chance for each square metre
 
-MOST_CANDIDATES = 16  # for each landmark
 # A metre left between a node and its landmark counts as this many flown, so that a walk goes to
 # the node beside the landmark, though not by a long detour.
 OFF_GRAPH_WEIGHT = 2.0
 STRAIGHT_WITHIN_M = 1.5
+# A prior this dense neither helps nor harms a candidate: it is even over a 300 m square.
+NEUTRAL_DENSITY = 1 / 300**2
+
+
+@dataclass(frozen=True)
+class PlacePriors:
+    """Where the next landmarks are expected, in order. Those past its end may be anywhere."""
+
+    densities: tuple[Density, ...] = ()
+
+    def log_odds(self, landmark: int, places: Points) -> NDArray[np.float64]:
+        """Return how much each place gains, or loses, as a candidate for a landmark."""
+        if landmark >= len(self.densities):
+            return np.zeros(len(places))
+        densities = np.array([self.densities[landmark](as_position(place)) for place in places])
+        with np.errstate(divide="ignore"):
+            return np.asarray(np.log(densities / NEUTRAL_DENSITY))
 
 
 @dataclass(frozen=True)
@@ -64,7 +81,12 @@ class _Candidates:
 
 
 def recall(
-    memory: SceneMemory, entry: int, phrases: Sequence[str], embedder: Embedder, query: Query
+    memory: SceneMemory,
+    entry: int,
+    phrases: Sequence[str],
+    embedder: Embedder,
+    query: Query,
+    priors: PlacePriors | None = None,
 ) -> Recollection | None:
     """Return the best way past the landmarks in order, or None where memory is not confident."""
     nearby, start = memory.around(entry, query.radius_m)
@@ -78,6 +100,9 @@ def recall(
         scores, floor = (texts @ seen.embeddings.T).astype(np.float64), query.floor
 
     candidates = [_candidates(nearby, seen, row, floor, query) for row in scores]
+    if priors:
+        for landmark, each in enumerate(candidates):
+            each.gains[:] += priors.log_odds(landmark, each.places)[:, None]
     gains = np.array([each.gains.max(axis=0, initial=-np.inf) for each in candidates])
     walk = best_walk(nearby, start, gains, query.cost_per_m, floor if query.skip else -math.inf)
     if walk is None:

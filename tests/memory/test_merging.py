@@ -43,7 +43,7 @@ def test_many_scattered_revisits_fill_a_street_and_then_stop_growing_it(file):
     sizes = []
     for number in range(60):
         start, end = rng.uniform(-3, 3, (2, 2))
-        file.add(flight(str(number), start, end + (50, 0)), [])
+        file.add(flight(str(number), start, np.add(end, (50, 0))), [])
         sizes.append(len(file.scene("1")))
     assert sizes[-1] - sizes[29] < 0.2 * sizes[29]
 
