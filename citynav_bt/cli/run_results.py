@@ -1,0 +1,53 @@
+"""Prints what a run came to: its cost, what went less well, and its metrics."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from rich import box
+from rich.table import Table
+from rich.text import Text
+
+from citynav_bt.api.run import Run
+from citynav_bt.cli.score import print_summary
+from citynav_bt.cli.terminal import out, plain
+from citynav_bt.report.webpage import PAGE
+
+
+def print_run(run: Run) -> None:
+    summary = run.summary()
+    if summary["cost"]:
+        out.print(_cost_table(summary["cost"]), soft_wrap=False)
+    out.print(
+        plain(
+            f"Tree {run.manifest['tree_name']}, protocol {summary['protocol']}, "
+            f"budget {summary['budget']} actions, memory {summary['memory_source']}."
+        )
+    )
+    print_summary(summary)
+    for note in _notes(summary):
+        out.print(plain(note))
+    out.print(plain(f"Report: {run.path / PAGE}"))
+
+
+def _cost_table(costs: Mapping[str, Mapping[str, float]]) -> Table:
+    table = Table("prompt or role", box=box.SIMPLE_HEAD, pad_edge=False)
+    for heading in ("calls", "cached", "tokens", "seconds"):
+        table.add_column(heading, justify="right")
+    for name, cost in costs.items():
+        counts = (cost["calls"], cost["cache_hits"], cost["input_tokens"] + cost["output_tokens"])
+        cells = [f"{count:,}" for count in counts]
+        table.add_row(Text(plain(name)), *cells, f"{cost['seconds']:.1f}")
+    return table
+
+
+def _notes(summary: Mapping[str, Any]) -> list[str]:
+    counts = {
+        "Episodes in which the drone touched something": summary["episodes_with_contacts"],
+        "Unusable replies": summary["unusable_replies"],
+        "Events": ", ".join(f"{count} {name}" for name, count in summary["events"].items()),
+        "Prompts that their back end ignores": ", ".join(
+            name for name, cost in summary["cost"].items() if cost["ignored_prompt"]
+        ),
+        "These are an oracle's results, with ground truth in": ", ".join(summary["oracle"]),
+    }
+    return [f"{what}: {value}" for what, value in counts.items() if value]

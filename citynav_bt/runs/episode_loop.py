@@ -1,0 +1,153 @@
+"""Flies one episode: a fresh drone, agent and tree, ticked until the flight ends."""
+
+import hashlib
+import json
+import time
+import traceback
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from citynav_bt.benchmark import Ending, Episode, score_flight
+from citynav_bt.errors import InputError, OutageError
+from citynav_bt.leaves.agent import Agent
+from citynav_bt.models import ModelSet
+from citynav_bt.models.roles import Call, Models
+from citynav_bt.runs.flight import Flight
+from citynav_bt.runs.folder import trace_folder
+from citynav_bt.runs.memory_use import RunMemory
+from citynav_bt.runs.options import RunOptions
+from citynav_bt.runs.result import Cost, EpisodeResult
+from citynav_bt.runs.trace import KeepImages, Tracer
+from citynav_bt.runs.writer import saving
+from citynav_bt.sim import Simulator
+from citynav_bt.tree import NodeSpec, Status, Tree, TreeSpec, Usage
+
+LeafWatcher = Callable[[str], None]
+
+_LONGEST_ERROR = 500  # characters; the trace has the rest
+
+
+def episode_seed(run_seed: int, episode_id: str) -> int:
+    """Return a seed that does not depend on when, or by which worker, an episode is flown."""
+    digest = hashlib.sha256(json.dumps([run_seed, episode_id]).encode()).digest()
+    return int.from_bytes(digest[:4]) >> 1  # model servers take a signed 32-bit seed
+
+
+class _Recorder(Tracer):
+    """Traces an episode, sums its cost, and tells a watcher which leaf is running."""
+
+    def __init__(
+        self, spec: TreeSpec, flight: Flight, keep_images: KeepImages, watch: LeafWatcher | None
+    ) -> None:
+        super().__init__(spec.root, lambda: flight.actions, keep_images)
+        self.cost: defaultdict[str, Cost] = defaultdict(Cost)
+        self.calls = 0
+        self.leaf = spec.root.label
+        self._watch = watch
+
+    def leaf_started(self, node: NodeSpec) -> None:
+        super().leaf_started(node)
+        self.leaf = node.label
+        if self._watch:
+            self._watch(node.label)
+
+    def model_called(self, call: Call) -> None:
+        super().model_called(call)
+        self.calls += 1
+        self.cost[call.prompt or call.role] += Cost.of(call)
+
+
+@dataclass(frozen=True)
+class EpisodeLoop:
+    """What all the episodes of a run share."""
+
+    spec: TreeSpec
+    models: Models
+    memory: RunMemory
+    options: RunOptions
+    folder: Path
+
+    def fly(
+        self, episode: Episode, simulator: Simulator, watch: LeafWatcher | None = None
+    ) -> EpisodeResult:
+        """Fly, score, trace and learn from an episode. An outage leaves it unfinished."""
+        began = time.perf_counter()
+        protocol = self.options.rules
+        simulator.reset(episode.scene_id, episode.start)
+        flight = Flight(simulator, episode.start, protocol)
+        recorder = _Recorder(self.spec, flight, self.options.keep_images, watch)
+        agent = self._agent(episode, flight, recorder)
+
+        ticking_began = time.perf_counter()
+        tree = Tree(self.spec, agent, lambda: Usage(flight.actions, recorder.calls), recorder)
+        error = _tick_to_the_end(tree, flight)
+        outside_leaves_s = time.perf_counter() - ticking_began - tree.leaf_seconds
+        ticking_s = max(outside_leaves_s - recorder.seconds, 0.0)
+
+        ending: Ending = "error" if error else flight.ending or "gave_up"
+        metrics = score_flight(episode, flight.trajectory, ending, protocol)
+        succeeded = bool(metrics.sr) if metrics else None
+        with saving(self.folder):
+            recorder.save(
+                trace_folder(self.folder, episode.episode_id),
+                succeeded=succeeded,
+                traceback="".join(traceback.format_exception(error)) if error else None,
+            )
+        if succeeded and self.memory.learns:
+            self.memory.learn(episode, flight.trajectory, simulator, self.models)
+
+        return EpisodeResult(
+            episode_id=episode.episode_id,
+            trajectory_id=episode.trajectory_id,
+            scene_id=episode.scene_id,
+            difficulty=episode.difficulty,
+            tags=episode.tags,
+            ending=ending,
+            error=_in_one_line(error, recorder.leaf) if error else None,
+            metrics=metrics,
+            actions=flight.actions,
+            views=flight.views,
+            contacts=flight.contacts,
+            seconds=time.perf_counter() - began,
+            ticking_seconds=ticking_s,
+            tracing_seconds=recorder.seconds,
+            events=dict(sorted(agent.events.items())),
+            cost=dict(sorted(recorder.cost.items())),
+            trajectory=flight.trajectory.tolist(),
+        )
+
+    def _agent(self, episode: Episode, flight: Flight, recorder: _Recorder) -> Agent:
+        seed = episode_seed(self.options.seed, episode.episode_id)
+        if isinstance(self.models, ModelSet):
+            self.models.begin_episode(seed, recorder.model_called)
+        return Agent(
+            instruction=episode.instruction,
+            drone=flight,
+            models=self.models,
+            memory=self.memory.for_episode(episode),
+            rng=np.random.default_rng(seed),
+            given_landmarks=episode.landmarks,
+        )
+
+
+def _tick_to_the_end(tree: Tree, flight: Flight) -> BaseException | None:
+    """Tick until the flight or the tree ends, and return what a leaf raised, if one did."""
+    try:
+        while flight.ending is None and tree.tick().status is Status.RUNNING:
+            pass
+    except (InputError, OutageError):
+        raise  # every other episode would meet it too, and it is not the policy's failure
+    except (Exception, SystemExit) as error:
+        return error
+    finally:
+        tree.stop()
+    return None
+
+
+def _in_one_line(error: BaseException, leaf: str) -> str:
+    message = " ".join(str(error).split())
+    return f"{type(error).__name__} in {leaf}: {message}"[:_LONGEST_ERROR]

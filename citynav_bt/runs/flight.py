@@ -1,0 +1,65 @@
+"""A drone flown under a protocol's rules."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from citynav_bt.benchmark import Ending, Protocol, Trajectory
+from citynav_bt.geometry import Action, Pose, View
+from citynav_bt.sim.simulator import Simulator
+
+# Climbs beyond this are charged, so that a tree which only climbs still runs out of budget.
+MOST_FREE_CLIMBS = 250
+
+
+class Flight:
+    """The `Drone` of one episode. It is told the start, and nothing of where it should go."""
+
+    def __init__(self, simulator: Simulator, start: Pose, protocol: Protocol) -> None:
+        self.ending: Ending | None = None  # None while the flight may go on
+        self.views = 0
+        self.contacts: int | None = None  # None until the simulator shows that it can tell
+        self._simulator = simulator
+        self._protocol = protocol
+        self._path = [start]
+        self._free_climbs = 0
+
+    @property
+    def path(self) -> Sequence[Pose]:
+        return self._path
+
+    @property
+    def actions(self) -> int:
+        return len(self._path) - 1
+
+    @property
+    def trajectory(self) -> Trajectory:
+        return np.array([(*pose.position, pose.yaw) for pose in self._path], dtype=np.float64)
+
+    def look(self, turns: Sequence[float]) -> list[View]:
+        views = self._simulator.look(turns)
+        self.views += len(views)
+        return views
+
+    def act(self, action: Action) -> None:
+        if self.ending is not None:
+            raise RuntimeError(f"The flight has ended ({self.ending}), so no action can follow.")
+        action = Action(action)
+        if action is Action.STOP:
+            self._path.append(self._path[-1])
+            self.ending = "stop"
+            return
+        step = self._simulator.step(action)
+        if self._is_free(action):
+            self._free_climbs += 1
+        self._path.append(step.pose)
+        if step.contact is not None:
+            self.contacts = (self.contacts or 0) + step.contact
+        if step.collided and self._protocol.collision_ends_flight:
+            self.ending = "collision"
+        elif self.actions - self._free_climbs >= self._protocol.budget:
+            self.ending = "budget"
+
+    def _is_free(self, action: Action) -> bool:
+        taking_off = action is Action.UP and self._free_climbs == self.actions
+        return self._protocol.free_take_off and taking_off and self.actions < MOST_FREE_CLIMBS

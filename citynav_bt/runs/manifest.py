@@ -1,0 +1,129 @@
+"""`run.json`: what a run was made of, and which changes to that would affect its results."""
+
+import hashlib
+import json
+from collections.abc import Iterator, Mapping, Sequence
+from importlib import metadata
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel, ValidationError
+
+from citynav_bt import __version__
+from citynav_bt.benchmark import Episode
+from citynav_bt.benchmark.aerialvln import aerialvln_entry
+from citynav_bt.errors import InputError
+
+FORMAT = 1  # of run.json, episodes.jsonl and summary.json together
+
+_LIBRARIES = ("numpy", "torch", "transformers", "langchain-core", "py_trees", "igraph")
+# Addresses, workers, time-outs, caps and the cache are left out: a resumed run may change them.
+_AFFECT_RESULTS = (
+    "tree",
+    "prompts",
+    "plugins",
+    "episodes",
+    "memory",
+    "models",
+    "sim",
+    "protocol",
+    "seed",
+)
+_MODEL_ACCESS = {"base_url", "key_variable", "retries"}  # where a model is, and not what it is
+_MOST_DIFFERENCES = 8
+
+
+class _Protocol(BaseModel):
+    name: str
+    budget: int
+
+
+class _Memory(BaseModel):
+    source: str
+
+
+class _Manifest(BaseModel):
+    """The part that every reader relies on."""
+
+    format: int
+    tree_name: str
+    tree: dict[str, Any]
+    protocol: _Protocol
+    memory: _Memory
+    models: dict[str, Any]
+    oracle: list[str]
+    versions: dict[str, str]
+
+
+def read_manifest(path: Path) -> dict[str, Any]:
+    """Return the content of a `run.json` that this version can read."""
+    try:
+        manifest = json.loads(path.read_bytes())
+        match manifest:
+            case {"format": int(number)} if number > FORMAT:
+                raise InputError(
+                    f"{path}: it has format {number}, and this version reads up to {FORMAT}. "
+                    "Upgrade citynav-bt."
+                )
+        _Manifest.model_validate(manifest)
+    except ValidationError as error:
+        field = ".".join(map(str, error.errors()[0]["loc"])) or "format"
+        fault = f"'{field}' is missing or wrong"
+    except (ValueError, RecursionError):
+        fault = "it is not JSON"
+    except OSError as error:
+        fault = f"it cannot be read ({error.strerror})"
+    else:
+        return dict(manifest)
+    raise InputError(f"{path}: {fault}. Restore the file that `citynav run` wrote.")
+
+
+def hash_episodes(episodes: Sequence[Episode]) -> str:
+    """Return the hash of what episodes hold, whatever file or layout they came from."""
+    digest = hashlib.sha256()
+    for episode in episodes:
+        digest.update(json.dumps([episode.world, aerialvln_entry(episode)]).encode())
+    return digest.hexdigest()
+
+
+def versions() -> dict[str, str]:
+    return {"citynav-bt": __version__} | {name: metadata.version(name) for name in _LIBRARIES}
+
+
+def differences(old: Mapping[str, Any], new: Mapping[str, Any]) -> list[str]:
+    """Return the first few changes between two manifests that would affect results."""
+    found = list(_changes("", _deciding(old), _deciding(new)))
+    if len(found) > _MOST_DIFFERENCES:
+        return [*found[:_MOST_DIFFERENCES], f"{len(found) - _MOST_DIFFERENCES} more"]
+    return found
+
+
+def _deciding(manifest: Mapping[str, Any]) -> Any:
+    deciding = {key: manifest.get(key) for key in _AFFECT_RESULTS}
+    deciding["models"] = {
+        role: _without_access(settings) for role, settings in manifest["models"].items()
+    }
+    deciding["citynav-bt"] = manifest["versions"].get("citynav-bt")
+    return json.loads(json.dumps(deciding))  # so that tuples equal the lists that were stored
+
+
+def _without_access(settings: object) -> object:
+    if not isinstance(settings, dict):
+        return settings
+    return {name: value for name, value in settings.items() if name not in _MODEL_ACCESS}
+
+
+def _changes(where: str, old: object, new: object) -> Iterator[str]:
+    if isinstance(old, dict) and isinstance(new, dict):
+        for key in old | new:
+            yield from _changes(f"{where}.{key}".lstrip("."), old.get(key), new.get(key))
+    elif isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
+        for index, pair in enumerate(zip(old, new, strict=True)):
+            yield from _changes(f"{where}[{index}]", *pair)
+    elif old != new:
+        yield f"{where} was {_brief(old)} and is now {_brief(new)}"
+
+
+def _brief(value: object) -> str:
+    text = "absent" if value is None else json.dumps(value, ensure_ascii=False)
+    return text if len(text) <= 40 else f"{text[:24]}..."

@@ -1,0 +1,107 @@
+"""Checks all of a run's inputs, before anything is written and before any model loads."""
+
+from collections.abc import Sequence
+from contextlib import closing
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+from citynav_bt.benchmark import Episode
+from citynav_bt.errors import InputError
+from citynav_bt.models import Profile
+from citynav_bt.models.roles import Models
+from citynav_bt.runs.manifest import FORMAT, hash_episodes, versions
+from citynav_bt.runs.memory_use import RunMemory, open_run_memory
+from citynav_bt.runs.options import RunOptions
+from citynav_bt.runs.policy import Policy
+from citynav_bt.runs.simulators import Simulators
+from citynav_bt.runs.tasks import choose_episodes
+from citynav_bt.sim import SimOptions, check_world
+from citynav_bt.tree import TreeSource
+
+
+@dataclass(frozen=True)
+class Plan:
+    """A run that is fit to fly."""
+
+    policy: Policy
+    episodes: Sequence[Episode]
+    simulators: Simulators
+    sim_options: SimOptions
+    models: Profile | Models
+    memory: RunMemory
+    options: RunOptions
+
+    def manifest(self) -> dict[str, Any]:
+        """Return what `run.json` holds."""
+        protocol = self.options.rules
+        return {
+            "format": FORMAT,
+            "started": datetime.now(UTC).isoformat(timespec="seconds"),
+            "tree_name": self.policy.spec.name,
+            "tree": self.policy.spec.to_dict(),
+            **self.policy.hashes(),
+            "episodes": {"count": len(self.episodes), "sha256": hash_episodes(self.episodes)},
+            "memory": {
+                "source": self.memory.source,
+                "sha256": self.memory.sha256,
+                "learn": self.memory.learns,
+            },
+            "models": _describe(self.models),
+            "sim": self.simulators.describe(self.sim_options),
+            "protocol": {"name": protocol.name, "budget": protocol.budget},
+            "seed": self.options.seed,
+            "oracle": ["memory"] if self.memory.source == "oracle" else [],
+            "versions": versions(),
+        }
+
+
+def make_plan(
+    tree: TreeSource | None,
+    source: str | Path | Sequence[Episode] | None,
+    sim: object,
+    models: str | Path | Models,
+    options: RunOptions,
+) -> Plan:
+    """Return the plan of a run, or raise `InputError`."""
+    policy = Policy.load(tree, options)
+    simulators = Simulators.of(sim, options)
+    for uri in simulators.uris:
+        policy.open_simulator(uri, options.sim_options()).close()  # it connects at its first reset
+    chosen_models, embedder = _check_models(models, policy, options)
+    episodes = choose_episodes(source, simulators.uri, options)
+    sim_options = options.sim_options(check_world(simulators.uri, episodes))
+    memory = open_run_memory(
+        None if options.memory is None else Path(options.memory),
+        episodes,
+        sim=simulators.uri,
+        embedder=embedder,
+        learn_in=Path() if options.learn else None,  # moved into the run's folder, once it has one
+        oracle=options.oracle,
+    )
+    return Plan(policy, episodes, simulators, sim_options, chosen_models, memory, options)
+
+
+def _check_models(
+    models: str | Path | Models, policy: Policy, options: RunOptions
+) -> tuple[Profile | Models, str]:
+    """Return the profile or the caller's models, and the name of their embedder."""
+    if isinstance(models, str | Path):
+        profile = policy.load_profile(models, options)
+        with closing(policy.open_models(profile, options)) as opened:
+            return profile, opened.embedder.name
+    if options.on_cluster:
+        raise InputError("Workers load their own models. Give a profile's name or file.")
+    if options.llm or options.replay_only or options.reuse_frames or options.is_capped:
+        raise InputError(
+            "llm, replay_only, reuse_frames and the caps need models that the run opens itself. "
+            "Give a profile's name or file."
+        )
+    return models, models.embedder.name
+
+
+def _describe(models: Profile | Models) -> dict[str, Any]:
+    if isinstance(models, Profile):
+        return models.describe()
+    return {"object": type(models).__qualname__}

@@ -1,0 +1,69 @@
+"""What came of one episode: a line of `episodes.jsonl`."""
+
+from pydantic import BaseModel, ConfigDict
+
+from citynav_bt.benchmark import Difficulty, Ending, Metrics
+from citynav_bt.models.roles import Call
+
+
+class Cost(BaseModel):
+    """What the calls to one prompt, or to one vision role, came to."""
+
+    calls: int = 0  # not served by the cache
+    cache_hits: int = 0
+    input_tokens: int = 0
+    output_tokens: int = 0
+    seconds: float = 0.0
+    unusable_replies: int = 0
+    ignored_prompt: int = 0  # calls to a back end that takes no notice of the prompt
+
+    @classmethod
+    def of(cls, call: Call) -> "Cost":
+        return cls(
+            calls=int(not call.cached),
+            cache_hits=int(call.cached),
+            input_tokens=call.input_tokens,
+            output_tokens=call.output_tokens,
+            seconds=call.seconds,
+            unusable_replies=int(call.fault is not None),
+            ignored_prompt=int(call.ignored_prompt),
+        )
+
+    @property
+    def tokens(self) -> int:
+        return self.input_tokens + self.output_tokens
+
+    def __add__(self, other: "Cost") -> "Cost":
+        return Cost(**{name: amount + getattr(other, name) for name, amount in self})
+
+
+class EpisodeResult(BaseModel):
+    """A finished episode."""
+
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
+
+    episode_id: str
+    trajectory_id: str
+    scene_id: str
+    difficulty: Difficulty | None
+    tags: tuple[str, ...]
+    ending: Ending
+    error: str | None  # in one line; the trace has the traceback
+    metrics: Metrics | None  # None without ground truth
+    actions: int
+    views: int
+    contacts: int | None  # None where the simulator cannot tell
+    seconds: float
+    ticking_seconds: float
+    tracing_seconds: float
+    events: dict[str, int]
+    cost: dict[str, Cost]  # by prompt, or by role for calls with no prompt
+    trajectory: list[tuple[float, float, float, float]]
+
+    @property
+    def succeeded(self) -> bool | None:
+        return None if self.metrics is None else bool(self.metrics.sr)
+
+    @property
+    def total_cost(self) -> Cost:
+        return sum(self.cost.values(), Cost())

@@ -1,0 +1,113 @@
+"""Where a run flies: the simulators that URIs name, or one that the caller holds."""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+from urllib.parse import urlsplit
+
+from citynav_bt.errors import InputError
+from citynav_bt.runs.options import MOST_WORKERS, RunOptions
+from citynav_bt.sim import SimOptions, Simulator, simulator_from_client
+from citynav_bt.sim.uri import DEFAULT_PORTS, scheme_of
+
+
+@dataclass(frozen=True)
+class Simulators:
+    """One or more URIs of the same kind of simulator, or else the caller's object."""
+
+    uris: tuple[str, ...] = ()
+    given: Any = None  # a `Simulator`, or a client from the airsim package
+
+    @classmethod
+    def of(cls, sim: object, options: RunOptions) -> "Simulators":
+        """Read the `sim` argument, and check that it can serve the run's workers."""
+        if isinstance(sim, str):
+            sim = [sim]
+        if not isinstance(sim, Sequence):
+            _check_object(sim, options)
+            return cls(given=sim)
+        _check_uris(sim, options)
+        return cls(tuple(sim))
+
+    @property
+    def uri(self) -> str:
+        """The first URI, which is empty for the caller's object."""
+        return self.uris[0] if self.uris else ""
+
+    def borrow(self, options: SimOptions) -> Simulator:
+        """Return the caller's object as a simulator. It stays the caller's to close."""
+        simulator: Simulator = self.given
+        return simulator_from_client(self.given, options) if _is_client(self.given) else simulator
+
+    def for_workers(self) -> tuple[str, ...]:
+        """Return a URI for each worker that can be served. With no server, each makes its own."""
+        return self.uris if _names_a_server(self.uri) else self.uris[:1] * MOST_WORKERS
+
+    def describe(self, options: SimOptions) -> dict[str, Any]:
+        """Return what decides the flights, which an address does not."""
+        if self.uris:
+            kind = _kind(self.uri)
+        else:
+            kind = "airsim" if _is_client(self.given) else type(self.given).__qualname__
+        return {
+            "kind": kind,
+            "world": options.world,
+            "vehicle": options.vehicle,
+            "camera": options.camera,
+            "depth": options.depth,
+            "settings": _hash_settings(options),
+        }
+
+
+def _is_client(sim: object) -> bool:
+    return hasattr(sim, "simGetImages")
+
+
+def _names_a_server(uri: str) -> bool:
+    return bool(urlsplit(uri).netloc)
+
+
+def _kind(uri: str) -> str:
+    scheme = scheme_of(uri)
+    if scheme in DEFAULT_PORTS:
+        return "airsim"
+    return uri if scheme == "city" else scheme  # a plug-in's URI may hold a password
+
+
+def _hash_settings(options: SimOptions) -> str | None:
+    if options.settings is None:
+        return None
+    try:
+        return hashlib.sha256(options.settings.read_bytes()).hexdigest()
+    except OSError as error:
+        raise InputError(
+            f"{options.settings}: it cannot be read ({error.strerror}). Check --settings."
+        ) from None
+
+
+def _check_object(sim: object, options: RunOptions) -> None:
+    if not (_is_client(sim) or all(hasattr(sim, name) for name in ("reset", "step", "look"))):
+        raise InputError(
+            f"A {type(sim).__name__} cannot be flown. "
+            "Give a URI, a Simulator, or a client from the airsim package."
+        )
+    if options.on_cluster:
+        raise InputError("Workers cannot share a simulator object. Name simulators by URI.")
+
+
+def _check_uris(uris: Sequence[str], options: RunOptions) -> None:
+    if len(set(map(_kind, uris))) != 1:
+        raise InputError("A run flies in one kind of simulator. Give each --sim the same kind.")
+    if len(uris) > 1 and not options.on_cluster:
+        raise InputError(f"One process flies one simulator. Add --workers {len(uris)}.")
+    if not _names_a_server(uris[0]):
+        return
+    if len(set(uris)) < len(uris):
+        raise InputError("A simulator is listed twice, and it has one drone. List each once.")
+    opens_copies = len(uris) == 1 and scheme_of(uris[0]) == "airvln"
+    if options.workers > len(uris) and not opens_copies:
+        raise InputError(
+            f"{options.workers} workers need a simulator each, and --sim names {len(uris)}. "
+            "Repeat --sim for each, or let the scene server open them: --sim airvln://HOST:PORT"
+        )

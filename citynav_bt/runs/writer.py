@@ -1,0 +1,177 @@
+"""Writes a run's folder so that a kill or a full disk, at any moment, loses no finished episode."""
+
+import json
+import os
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from datetime import datetime
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock, Timeout
+
+from citynav_bt.benchmark import Episode, write_episodes
+from citynav_bt.errors import InputError, OutageError
+from citynav_bt.runs.folder import MANIFEST, RESULTS, SUMMARY, TASKS, Run, open_run, read_results
+from citynav_bt.runs.manifest import differences
+from citynav_bt.runs.result import EpisodeResult
+
+DEFAULT_PARENT = Path("runs")
+_LOCK = ".lock"
+_DRAFT = ".draft"  # a file's next content, until it is whole
+
+
+class RunWriter:
+    """The one process that holds a run's folder."""
+
+    def __init__(self, run: Run) -> None:
+        self.run = run
+
+    def begin(self, *, drop_errors: bool) -> set[str]:
+        """Return the ids of the finished episodes, and withdraw a summary that will be stale."""
+        done = self._tidy(drop_errors=drop_errors)
+        with saving(self.run.path):
+            (self.run.path / SUMMARY).unlink(missing_ok=True)
+        return done
+
+    def append(self, result: EpisodeResult) -> None:
+        """Put a finished episode on the disk."""
+        line = json.dumps(result.model_dump()).encode() + b"\n"
+        with saving(self.run.path), (self.run.path / RESULTS).open("ab") as file:
+            file.write(line)
+            file.flush()
+            os.fsync(file.fileno())
+
+    def _tidy(self, *, drop_errors: bool = False) -> set[str]:
+        """Put the results in the episodes' order, less any torn line, and return their ids."""
+        path = self.run.path / RESULTS
+        spans = {
+            result.episode_id: (offset, length)
+            for result, offset, length in read_results(path)
+            if not (drop_errors and result.ending == "error")
+        }
+        order = {episode_id: place for place, episode_id in enumerate(self.run.episodes)}
+        kept = sorted(spans, key=lambda episode_id: order.get(episode_id, len(order)))
+        _replace(path, _lines_at(path, [spans[episode_id] for episode_id in kept]))
+        return set(kept)
+
+    def finish(self) -> None:
+        """Order the results, and write the summary of those that there are."""
+        self._tidy()
+        _replace(self.run.path / SUMMARY, [_as_json(self.run.summary())])
+
+
+@contextmanager
+def saving(folder: Path) -> Iterator[None]:
+    """Turn a failure to write into an outage, which leaves the run ready to resume."""
+    try:
+        yield
+    except OSError as error:
+        raise OutageError(
+            f"{folder}: the run cannot be saved ({error.strerror or error}). "
+            "Make room on the disk, or mend the folder, and --resume."
+        ) from error
+
+
+@contextmanager
+def hold_folder(
+    out: Path | None, manifest: dict[str, Any], episodes: Sequence[Episode], *, resume: bool
+) -> Iterator[RunWriter]:
+    """Make a run's folder, or take up the one that holds this same run, and lock it."""
+    try:
+        if out is None:
+            out = _latest_like(manifest) if resume else _fresh_folder(manifest["tree_name"])
+        _check_usable(out, manifest, resume)
+        out.mkdir(parents=True, exist_ok=True)
+        lock = FileLock(out / _LOCK).acquire(timeout=0)
+    except Timeout:
+        raise InputError(
+            f"{out}: another process is flying this run. Wait for it, or give another --out."
+        ) from None
+    except OSError as error:
+        raise InputError(
+            f"{out or DEFAULT_PARENT}: a run cannot be written there ({error.strerror}). "
+            "Give another --out."
+        ) from None
+    with lock:
+        _check_usable(out, manifest, resume)  # another process may have run since the first look
+        _write_inputs(out, manifest, episodes)
+        yield RunWriter(open_run(out))
+
+
+def _check_usable(out: Path, manifest: dict[str, Any], resume: bool) -> None:
+    if not (out / MANIFEST).exists():
+        if out.exists() and {each.name for each in out.iterdir()} - {_LOCK, _DRAFT}:
+            raise InputError(f"{out}: it holds other files. Give a new or empty folder as --out.")
+    elif not resume:
+        raise InputError(
+            f"{out}: it already holds a run, which is never overwritten. "
+            "Add --resume to finish it, or give another --out."
+        )
+    elif changed := differences(open_run(out).manifest, manifest):
+        raise InputError(
+            f"{out}: it cannot be resumed, as these changes would affect its results: "
+            f"{'; '.join(changed)}. Undo them, or start a new run with another --out."
+        )
+
+
+def _write_inputs(out: Path, manifest: dict[str, Any], episodes: Sequence[Episode]) -> None:
+    # The manifest goes first: from then on the folder is known to be ours, and can be resumed.
+    if not (out / MANIFEST).exists():
+        _replace(out / MANIFEST, [_as_json(manifest)])
+    if not (out / TASKS).exists():
+        write_episodes(episodes, out / _DRAFT)
+        (out / _DRAFT).replace(out / TASKS)
+
+
+def _fresh_folder(tree_name: str) -> Path:
+    name = re.sub(r"[^\w-]+", "-", tree_name)[:60]
+    stem = f"{datetime.now():%Y%m%d-%H%M%S}-{name}"
+    DEFAULT_PARENT.mkdir(exist_ok=True)
+    for attempt in count(1):
+        folder = DEFAULT_PARENT / (stem if attempt == 1 else f"{stem}-{attempt}")
+        try:
+            folder.mkdir()
+        except FileExistsError:
+            continue
+        break
+    return folder
+
+
+def _latest_like(manifest: dict[str, Any]) -> Path:
+    for path in sorted(DEFAULT_PARENT.glob(f"*/{MANIFEST}"), key=os.path.getmtime, reverse=True):
+        try:
+            if not differences(open_run(path.parent).manifest, manifest):
+                return path.parent
+        except InputError:
+            continue  # a folder that cannot be read is not the run that is meant
+    raise InputError(
+        f"No run in {DEFAULT_PARENT}/ was started with this tree, these episodes and these "
+        "settings, so there is none to resume. Name its folder with --out to see what differs."
+    )
+
+
+def _replace(path: Path, pieces: Iterable[bytes]) -> None:
+    """Give a file its new content all at once, or leave it as it was."""
+    draft = path.with_name(_DRAFT)
+    with saving(path.parent):
+        with draft.open("wb") as file:
+            file.writelines(pieces)
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(path)
+
+
+def _lines_at(path: Path, spans: Sequence[tuple[int, int]]) -> Iterator[bytes]:
+    if not spans:
+        return
+    with path.open("rb") as file:
+        for offset, length in spans:
+            file.seek(offset)
+            yield file.read(length).rstrip() + b"\n"
+
+
+def _as_json(content: dict[str, Any]) -> bytes:
+    return json.dumps(content, indent=2, allow_nan=False).encode() + b"\n"
