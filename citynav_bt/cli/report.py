@@ -1,5 +1,38 @@
-"""The report commands."""
+"""`citynav report`."""
+
+from pathlib import Path
+from typing import Annotated
 
 import typer
 
+from citynav_bt.cli.terminal import out, plain
+from citynav_bt.errors import InputError
+
 commands = typer.Typer()
+
+
+@commands.command()
+def report(
+    run: Annotated[Path, typer.Argument(help="A run's folder, finished or not.")],
+    episode: Annotated[
+        str | None,
+        typer.Option(metavar="ID", help="The flight to export, where the run has several."),
+    ] = None,
+    animation: Annotated[
+        Path | None, typer.Option(metavar="FILE.gif", help="Export the flight as an animation.")
+    ] = None,
+    cloud: Annotated[
+        Path | None, typer.Option(metavar="FILE.ply", help="Export its semantic point cloud.")
+    ] = None,
+) -> None:
+    """Write a run's report.html again, or export one of its flights."""
+    from citynav_bt.api.report import export_animation, export_cloud, write_report
+
+    if animation is None and cloud is None:
+        if episode is not None:
+            raise InputError("--episode names a flight to export. Add --animation or --cloud.")
+        out.print(plain(f"Wrote {write_report(run)}"))
+    if animation is not None:
+        out.print(plain(f"Wrote {export_animation(run, animation, episode)}"))
+    if cloud is not None:
+        out.print(plain(f"Wrote {export_cloud(run, cloud, episode)}"))

@@ -11,6 +11,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+from numpy.typing import NDArray
 from pydantic import TypeAdapter, ValidationError
 
 from citynav_bt.errors import InputError
@@ -167,3 +169,15 @@ def read_trace(folder: Path) -> Trace:
         fault = error.errors()[0]
         field = ".".join(map(str, fault["loc"])) or "the top level"
         raise InputError(f"{path}: the trace is damaged at {field}: {fault['msg']}.") from error
+
+
+def read_points(folder: Path, trace: Trace) -> NDArray[np.float32]:
+    """Read a trace's points: rows of x, y, z and an index into its phrases."""
+    path = folder / POINTS_FILE
+    try:
+        points = np.load(path, allow_pickle=False).reshape(-1, 4)
+    except (OSError, ValueError, EOFError) as error:
+        raise InputError(f"{path}: the points are missing or damaged. Fly it again.") from error
+    if not np.isin(points[:, 3], range(len(trace.phrases))).all():
+        raise InputError(f"{path}: the points belong to another trace. Fly it again.")
+    return np.asarray(points, dtype=np.float32)
