@@ -9,6 +9,7 @@ import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from enum import IntEnum
 from pathlib import Path
 
 import numpy as np
@@ -28,8 +29,8 @@ _TOUCH_AFTER_S = 3600  # a hit would otherwise be a write, and wait for every ot
 
 _SCHEMA = (
     """CREATE TABLE entries (
-        key TEXT PRIMARY KEY, role TEXT, paid INTEGER, used REAL, bytes INTEGER, value BLOB)""",
-    "CREATE INDEX eviction_order ON entries (paid, used)",
+        key TEXT PRIMARY KEY, role TEXT, worth INTEGER, used REAL, bytes INTEGER, value BLOB)""",
+    "CREATE INDEX eviction_order ON entries (worth, used)",
     "CREATE TABLE total (bytes INTEGER)",
     "INSERT INTO total VALUES (0)",
     """CREATE TRIGGER added AFTER INSERT ON entries
@@ -69,12 +70,20 @@ def cache_limit_bytes() -> int:
     return int(text) * 1_000_000
 
 
+class Worth(IntEnum):
+    """Entries of less worth leave a full cache first, and never push out those of more."""
+
+    ENCODING = 0  # large, and needed only to ask a seen view something new
+    RESULT = 1
+    PAID = 2  # a language model's reply
+
+
 @dataclass(frozen=True)
 class Holding:
     """What the cache holds for one role."""
 
     role: str
-    paid: bool
+    worth: Worth
     entries: int
     bytes: int
 
@@ -82,8 +91,7 @@ class Holding:
 class CallCache:
     """A store of bytes by key, which threads and processes can share.
 
-    Past its size limit, the entries unused for longest go first. A paid entry, which is a
-    language model's reply, gives way only to another paid one.
+    Past its size limit, the entries of least worth go first, and of those, the longest unused.
     """
 
     def __init__(self, file: Path | None = None, limit_bytes: int | None = None) -> None:
@@ -114,27 +122,28 @@ class CallCache:
                 self._db.executemany("UPDATE entries SET used = ? WHERE key = ?", stale)
         return {key: value for key, value, _ in rows}
 
-    def put(self, values: Mapping[str, bytes], role: str, *, paid: bool = False) -> None:
+    def put(self, values: Mapping[str, bytes], role: str, worth: Worth = Worth.RESULT) -> None:
         """Store values. Where another process has just stored a key, its value stays."""
         rows = [
-            (key, role, paid, time.time(), len(value) + _ROW_OVERHEAD_BYTES, value)
+            (key, role, int(worth), time.time(), len(value) + _ROW_OVERHEAD_BYTES, value)
             for key, value in values.items()
         ]
         with self._transaction("IMMEDIATE"):
             self._db.executemany("INSERT OR IGNORE INTO entries VALUES (?, ?, ?, ?, ?, ?)", rows)
-            self._make_room(from_paid=paid)
+            self._make_room(worth)
 
     def holdings(self) -> list[Holding]:
         """Return how much is stored for each role."""
-        query = "SELECT role, paid, count(*), sum(bytes) FROM entries GROUP BY role, paid"
+        query = "SELECT role, worth, count(*), sum(bytes) FROM entries GROUP BY role, worth"
         with self._transaction("DEFERRED"):
             rows = self._db.execute(query).fetchall()
-        return [Holding(role, bool(paid), entries, size) for role, paid, entries, size in rows]
+        return [Holding(role, Worth(worth), entries, size) for role, worth, entries, size in rows]
 
     def clear(self, *, keep_paid: bool = False) -> int:
         """Remove entries, give their space back to the disk, and return how many there were."""
+        most = Worth.RESULT if keep_paid else Worth.PAID
         with self._transaction("IMMEDIATE"):
-            removed = self._db.execute("DELETE FROM entries WHERE paid <= ?", (not keep_paid,))
+            removed = self._db.execute("DELETE FROM entries WHERE worth <= ?", (int(most),))
         with self._lock, self._faults_explained():
             self._db.execute("VACUUM")
         return removed.rowcount
@@ -154,15 +163,15 @@ class CallCache:
                 f"Upgrade citynav-bt, or set {FOLDER_VARIABLE} to another folder."
             )
 
-    def _make_room(self, *, from_paid: bool) -> None:
+    def _make_room(self, most: Worth) -> None:
         (total,) = self._db.execute("SELECT bytes FROM total").fetchone()
         if total <= self.limit_bytes:
             return
-        query = "SELECT key, bytes, paid FROM entries WHERE paid <= ? ORDER BY paid, used"
+        query = "SELECT key, bytes, worth FROM entries WHERE worth <= ? ORDER BY worth, used"
         evicted = []
-        for key, size, paid in self._db.execute(query, (from_paid,)).fetchall():
+        for key, size, worth in self._db.execute(query, (int(most),)).fetchall():
             # Evicting in bulk saves time, which is no reason to lose a paid reply.
-            if total <= self.limit_bytes * (1 if paid else _FULL_AFTER_EVICTION):
+            if total <= self.limit_bytes * (1 if worth == Worth.PAID else _FULL_AFTER_EVICTION):
                 break
             evicted.append((key,))
             total -= size

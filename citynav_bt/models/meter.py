@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 
 from citynav_bt.errors import OutageError
-from citynav_bt.models.cache import CallCache
+from citynav_bt.models.cache import CallCache, Worth
 from citynav_bt.models.roles import Call
 
 Listener = Callable[[Call], None]
@@ -29,7 +29,7 @@ class Meter:
     ) -> None:
         self.seed = 0  # the episode's, for sampled calls and their keys
         self._cache = cache
-        self._replay_only = replay_only
+        self.replay_only = replay_only
         self._max_calls = max_calls
         self._max_tokens = max_tokens
         self._paid_calls = 0
@@ -47,7 +47,7 @@ class Meter:
 
     def admit(self, what: str, *, paid: bool = False) -> None:
         """Raise `OutageError` unless a call may be made. `what` names it for the user."""
-        if self._replay_only:
+        if self.replay_only:
             raise OutageError(
                 f"The cache has no result for {what}, and --replay-only makes no model calls. "
                 "The run differs from the recorded one, or its cache is elsewhere (CITYNAV_CACHE). "
@@ -64,7 +64,12 @@ class Meter:
     def store(self, results: Mapping[str, bytes], role: str, *, paid: bool = False) -> None:
         """Keep results under their keys."""
         if self._cache:
-            self._cache.put(results, role, paid=paid)
+            self._cache.put(results, role, Worth.PAID if paid else Worth.RESULT)
+
+    def store_encoding(self, key: str, encoding: bytes, role: str) -> None:
+        """Keep a view's encoding, for as long as the cache has room to spare."""
+        if self._cache:
+            self._cache.put({key: encoding}, role, Worth.ENCODING)
 
     def report(self, call: Call) -> None:
         """Count a call's tokens, and tell the episode's listener of it."""

@@ -1,0 +1,64 @@
+"""Fetches pretrained models by hub name, or reads them from a folder."""
+
+import hashlib
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from citynav_bt.errors import OutageError
+
+
+def load_pretrained(kind: Any, name: str, **options: object) -> Any:
+    """Call `kind.from_pretrained` quietly, using the network only for what is not on disk."""
+    from transformers.utils import logging
+
+    logging.set_verbosity_error()
+    logging.disable_progress_bar()
+    try:
+        with suppress(OSError):
+            return kind.from_pretrained(name, local_files_only=True, **options)
+        logging.enable_progress_bar()
+        return kind.from_pretrained(name, **options)
+    except OSError as error:
+        raise OutageError(
+            f"The model {name} is not on this machine and could not be fetched "
+            f"({_first_line(error)}). Check its name; or, with a network, run: hf download {name}"
+        ) from error
+    except (ValueError, ImportError) as error:
+        raise OutageError(
+            f"{name} does not load as {kind.__name__} ({_first_line(error)}). "
+            "Check that the profile gives it the right role and back end."
+        ) from error
+
+
+def pick_device(device: str) -> str:
+    """Return the device named, or for `auto`, CUDA where it is present."""
+    import torch
+
+    if device == "auto":
+        return "cuda" if torch.cuda.is_available() else "cpu"
+    if device.startswith("cuda") and not torch.cuda.is_available():
+        raise OutageError(f"The profile asks for {device}, and torch finds none. Set device: auto")
+    return device
+
+
+def _first_line(error: Exception) -> str:
+    return str(error).strip().partition("\n")[0].rstrip(".")
+
+
+@cache
+def weights_identity(name: str) -> str:
+    """Return a hub name as it is, and for a file or folder, a hash of what it holds.
+
+    Weights that are retrained in place then miss the cache, and weights that are moved do not.
+    """
+    path = Path(name)
+    if not path.is_absolute():
+        return name
+    digest = hashlib.sha256()
+    for file in sorted(path.iterdir()) if path.is_dir() else [path]:
+        if file.is_file():
+            with file.open("rb") as content:
+                digest.update(hashlib.file_digest(content, "sha256").digest())
+    return f"sha256:{digest.hexdigest()[:16]}"

@@ -1,0 +1,168 @@
+"""A profile names a back end for each role."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic import BaseModel, ConfigDict
+
+from citynav_bt.errors import InputError, did_you_mean
+from citynav_bt.models.hub import weights_identity
+from citynav_bt.models.language import LanguageSettings
+from citynav_bt.models.vision import settings as vision
+from citynav_bt.yamlfile import Faults, Located, check_model, read_located
+
+SHIPPED_PROFILES = Path(__file__).parent / "profiles"
+
+# The settings of each role's back ends. None stands for any chat model's provider.
+_BACKENDS: dict[str, dict[str | None, type[BaseModel]]] = {
+    "language": {None: LanguageSettings},
+    "captioner": {"vocabulary": vision.VocabularySettings, None: LanguageSettings},
+    "detector": {
+        "owlvit": vision.OwlSettings,
+        "transformers": vision.TransformersSettings,
+        "groundingdino": vision.GroundingDinoSettings,
+    },
+    "segmenter": {
+        "depth": vision.DepthSettings,
+        "transformers": vision.TransformersSettings,
+        "segment-anything": vision.SegmentAnythingSettings,
+    },
+    "embedder": {"transformers": vision.EmbedderSettings},
+}
+_FILE_KEYS = ("checkpoint", "config", "file")
+_FOLDER_KEYS = ("model", "text_encoder")  # a hub name, unless it is written as a path
+
+
+class Profile(BaseModel):
+    """The settings of every role, with paths made absolute."""
+
+    model_config = ConfigDict(frozen=True)
+
+    name: str
+    language: LanguageSettings
+    captioner: vision.VocabularySettings | LanguageSettings
+    detector: vision.DetectorSettings
+    segmenter: vision.SegmenterSettings
+    embedder: vision.EmbedderSettings
+
+    def check(self, replay_only: bool = False) -> None:
+        """Raise `InputError` for every key or package that a flight would find missing."""
+        if replay_only:
+            return
+        faults = []
+        for role in _BACKENDS:
+            try:
+                getattr(self, role).check()
+            except InputError as error:
+                faults.append(str(error))
+        if faults:
+            raise InputError("\n".join(dict.fromkeys(faults)))
+
+    def describe(self) -> dict[str, Any]:
+        """Return what a run records: the settings, and a hash of each file that they name."""
+        described = self.model_dump(mode="json")
+        for settings in (described[role] for role in _BACKENDS):
+            for key in (*_FILE_KEYS, *_FOLDER_KEYS):
+                if settings.get(key) and Path(settings[key]).is_absolute():
+                    settings[f"{key}_hash"] = weights_identity(settings[key])
+        return described
+
+
+class _ProfileFile(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    version: Literal[1] = 1
+    description: str = ""
+    extends: str | None = None
+    language: dict[str, Any] | None = None
+    captioner: dict[str, Any] | None = None
+    detector: dict[str, Any] | None = None
+    segmenter: dict[str, Any] | None = None
+    embedder: dict[str, Any] | None = None
+
+
+def load_profile(source: str | Path = "local", llm: str | None = None) -> Profile:
+    """Read a shipped profile by name, or a YAML file. `llm` replaces the language model."""
+    shipped = _shipped()
+    file = shipped.get(str(source).casefold(), Path(source).expanduser())
+    if not file.exists():
+        raise InputError(
+            f"--models {source}: there is no such file or shipped profile. "
+            + did_you_mean(str(source), shipped)
+        )
+    roles = _read_roles(file)
+    if llm is not None:
+        chosen = LanguageSettings.from_flag(llm)
+        if chosen.in_process and _is_path(chosen.model):
+            folder = Path(chosen.model).expanduser().resolve()
+            if not folder.is_dir():
+                raise InputError(f"--llm {llm}: there is no folder {folder}. Check the path.")
+            chosen = chosen.model_copy(update={"model": str(folder)})
+        roles["language"] = chosen
+    return Profile(name=file.stem, **roles)
+
+
+def _shipped() -> dict[str, Path]:
+    return {file.stem: file for file in SHIPPED_PROFILES.glob("*.yaml")}
+
+
+def _read_roles(file: Path) -> dict[str, Any]:
+    """Return a file's roles, and for those that it leaves out, its base's."""
+    faults = Faults()
+    data = read_located(file, faults)
+    outline = check_model(data, _ProfileFile, faults, "A profile")
+    if outline is None:
+        raise faults.error()
+    base = (outline.extends or "local").casefold()
+    if base not in _shipped():
+        hint = did_you_mean(base, _shipped())
+        faults.add(data.value["extends"].where, f"'extends' takes a shipped profile. {hint}")
+    roles = {
+        role: _read_role(role, data.value[role], file.parent, faults)
+        for role in _BACKENDS
+        if role in data.value
+    }
+    faults.raise_any()
+    return roles if len(roles) == len(_BACKENDS) else _read_roles(_shipped()[base]) | roles
+
+
+def _read_role(role: str, data: Located, folder: Path, faults: Faults) -> BaseModel | None:
+    backends = _BACKENDS[role]
+    named = (data.value or {}).get("backend")
+    if named is None or not isinstance(named.value, str):
+        example = next(filter(None, backends), "openai")
+        faults.add(data.key, f"the {role} needs a back end by name, as in 'backend: {example}'.")
+        return None
+    backend = named.value.strip().casefold()
+    kind = backends.get(backend) or backends.get(None)
+    if kind is None:
+        hint = did_you_mean(backend, filter(None, backends))
+        faults.add(named.where, f"there is no {role} back end '{named.value}'. {hint}")
+        return None
+    data = replace(data, value=data.value | {"backend": replace(named, value=backend)})
+    settings = check_model(data, kind, faults, f"The {backend} {role}")
+    if settings is None or (isinstance(settings, LanguageSettings) and not settings.in_process):
+        return settings
+    return settings.model_copy(update=_absolute_paths(data, folder, faults))
+
+
+def _absolute_paths(data: Located, folder: Path, faults: Faults) -> dict[str, str]:
+    """Return the settings that are paths, which count from the profile's own folder."""
+    paths = {}
+    for key, given in data.value.items():
+        if key not in (*_FILE_KEYS, *_FOLDER_KEYS) or given.value is None:
+            continue
+        path = (folder / Path(given.value).expanduser()).resolve()
+        if key in _FILE_KEYS and not path.is_file():
+            hint = vision.how_to_fetch(path) if key == "checkpoint" else "Check the path."
+            faults.add(given.where, f"there is no file {path}. {hint}")
+        elif key in _FILE_KEYS or path.is_dir():
+            paths[key] = str(path)
+        elif _is_path(given.value) or path.exists():
+            faults.add(given.where, f"there is no folder {path}. Give a folder or a hub name.")
+    return paths
+
+
+def _is_path(name: str) -> bool:
+    return name.startswith((".", "~")) or Path(name).is_absolute()

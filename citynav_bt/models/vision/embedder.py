@@ -1,0 +1,55 @@
+"""The embedder role: CLIP or SigLIP, with each image and text cached apart."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from citynav_bt.geometry import Image
+from citynav_bt.models.hub import weights_identity
+from citynav_bt.models.meter import Meter
+from citynav_bt.models.roles import Embeddings
+from citynav_bt.models.vision.calls import Calls
+from citynav_bt.models.vision.settings import EmbedderSettings
+
+if TYPE_CHECKING:
+    from citynav_bt.models.vision.embedder_network import EmbedderNetwork
+
+
+class ImageTextEmbedder:
+    """Puts images and texts in one space. Given nothing, it returns an array of shape (0, 0)."""
+
+    def __init__(self, settings: EmbedderSettings, meter: Meter) -> None:
+        self._settings = settings
+        self._calls = Calls(meter, "embedder", settings.label, settings.identity())
+
+    @property
+    def name(self) -> str:
+        """Names the embedding space, which precision does not change."""
+        return weights_identity(self._settings.model)
+
+    def embed_images(self, images: Sequence[Image]) -> Embeddings:
+        return _matrix(self._calls.each(images, self._encode_images, "image", len(images)))
+
+    def embed_texts(self, texts: Sequence[str]) -> Embeddings:
+        lowered = [" ".join(text.lower().split()) for text in texts]
+        return _matrix(self._calls.each(lowered, self._encode_texts, "text"))
+
+    def _encode_images(self, images: list[Image]) -> list[bytes]:
+        return [self._network.encode_image(image).astype("<f4").tobytes() for image in images]
+
+    def _encode_texts(self, texts: list[str]) -> list[bytes]:
+        return [self._network.encode_text(text).astype("<f4").tobytes() for text in texts]
+
+    @cached_property
+    def _network(self) -> "EmbedderNetwork":
+        from citynav_bt.models.vision.embedder_network import EmbedderNetwork
+
+        return EmbedderNetwork(self._settings)
+
+
+def _matrix(rows: Sequence[bytes]) -> Embeddings:
+    if not rows:
+        return np.zeros((0, 0), dtype=np.float32)
+    return np.stack([np.frombuffer(row, "<f4") for row in rows])

@@ -1,0 +1,43 @@
+"""Runs CLIP or SigLIP on one image or text at a time, so that no result depends on a batch."""
+
+import torch
+from PIL import Image as Pillow
+from torch import Tensor
+from transformers import AutoModelForZeroShotImageClassification, AutoProcessor
+
+from citynav_bt.geometry import Image
+from citynav_bt.models.hub import load_pretrained, pick_device
+from citynav_bt.models.vision.boxes import Floats
+from citynav_bt.models.vision.precision import quantise, runs_in_int8
+from citynav_bt.models.vision.settings import EmbedderSettings
+
+
+class EmbedderNetwork:
+    def __init__(self, settings: EmbedderSettings) -> None:
+        self._device = pick_device(settings.device)
+        kind = AutoModelForZeroShotImageClassification
+        self._model = load_pretrained(kind, settings.model, dtype=torch.float32).to(self._device)
+        self._processor = load_pretrained(AutoProcessor, settings.model)
+        if runs_in_int8(settings.precision, self._device):
+            quantise(self._model.vision_model.encoder)
+
+    @torch.inference_mode()
+    def encode_image(self, image: Image) -> Floats:
+        inputs = self._processor(images=[Pillow.fromarray(image)], return_tensors="pt")
+        return _unit(self._model.get_image_features(**inputs.to(self._device)).pooler_output)
+
+    @torch.inference_mode()
+    def encode_text(self, text: str) -> Floats:
+        # SigLIP reads its result at the last position, so the padding matters.
+        inputs = self._processor.tokenizer(
+            [text],
+            padding="max_length",
+            max_length=self._model.config.text_config.max_position_embeddings,
+            truncation=True,
+            return_tensors="pt",
+        )
+        return _unit(self._model.get_text_features(**inputs.to(self._device)).pooler_output)
+
+
+def _unit(batch: Tensor) -> Floats:
+    return torch.nn.functional.normalize(batch[0], dim=0).cpu().numpy()

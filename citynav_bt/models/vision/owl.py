@@ -1,0 +1,82 @@
+"""OWL-ViT's image encoding does not depend on the text, so each view and phrase is encoded once."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from citynav_bt.geometry import Image
+from citynav_bt.models.meter import Meter
+from citynav_bt.models.vision.boxes import Floats, Proposals
+from citynav_bt.models.vision.calls import Calls
+from citynav_bt.models.vision.detector import as_query
+from citynav_bt.models.vision.settings import OwlSettings
+
+if TYPE_CHECKING:
+    from citynav_bt.models.vision.owl_network import OwlNetwork
+
+_RECENT_VIEWS = 32  # more than a panorama, which is captioned whole before it is grounded
+_INT8_MAX = 127
+
+
+def _row_type(width: int) -> np.dtype[Any]:
+    """A box's row in an encoding. Its logit for a query is `gain * (vector @ query) + offset`."""
+    return np.dtype([("box", "<f4", 4), ("gain", "<f4"), ("offset", "<f4"), ("vector", "i1", width)])
+
+
+def _pack(boxes: Floats, vectors: Floats, offsets: Floats) -> bytes:
+    rows = np.empty(len(boxes), _row_type(vectors.shape[1]))
+    rows["box"] = boxes
+    rows["offset"] = offsets
+    rows["gain"] = np.maximum(np.abs(vectors).max(axis=1), 1e-12) / _INT8_MAX
+    rows["vector"] = np.round(vectors / rows["gain"][:, None])
+    return rows.tobytes()
+
+
+class OwlFinder:
+    """Scores stored encodings against stored queries. Only a new view or phrase needs torch."""
+
+    def __init__(self, settings: OwlSettings, meter: Meter) -> None:
+        self._settings = settings
+        self._meter = meter
+        self._calls = Calls(meter, "detector", settings.label, settings.identity())
+        self._queries: dict[str, NDArray[np.float32]] = {}
+        self._recent: dict[str, bytes] = {}
+
+    def propose(self, image: Image, phrases: Sequence[str]) -> Proposals:
+        queries = self._query_vectors([as_query(phrase) for phrase in phrases])
+        rows = np.frombuffer(self._encoding(image), _row_type(queries.shape[1]))
+        # In float64, a phrase's score is the same whatever else is asked with it.
+        products = queries.astype(np.float64) @ rows["vector"].astype(np.float64).T
+        logits = products * rows["gain"] + rows["offset"]
+        return Proposals(rows["box"], (1 / (1 + np.exp(-logits))).astype(np.float32))
+
+    def _query_vectors(self, texts: Sequence[str]) -> Floats:
+        new = [text for text in dict.fromkeys(texts) if text not in self._queries]
+        packed = self._calls.each(new, self._encode_texts, "query") if new else []
+        for text, vector in zip(new, packed, strict=True):
+            self._queries[text] = np.frombuffer(vector, "<f4")
+        return np.stack([self._queries[text] for text in texts])
+
+    def _encode_texts(self, texts: list[str]) -> list[bytes]:
+        return [row.astype("<f4").tobytes() for row in self._network.encode_texts(texts)]
+
+    def _encoding(self, image: Image) -> bytes:
+        key = self._calls.key("encoding", image)
+        encoding = self._recent.pop(key, None) or self._calls.stored([key], images=1).get(key)
+        if encoding is None:
+            with self._calls.running(images=1):
+                encoding = _pack(*self._network.encode_image(image))
+            self._meter.store_encoding(key, encoding, "detector")
+        self._recent[key] = encoding
+        if len(self._recent) > _RECENT_VIEWS:
+            del self._recent[next(iter(self._recent))]
+        return encoding
+
+    @cached_property
+    def _network(self) -> "OwlNetwork":
+        from citynav_bt.models.vision.owl_network import OwlNetwork
+
+        return OwlNetwork(self._settings)
