@@ -26,6 +26,7 @@ class Perceive(Leaf):
             max_length=24,
             description="The views, right of the heading, unless `gaze` has been written.",
         )
+        passed: bool = Field(False, description="Whether to look for landmarks already reached.")
         min_score: float = Field(0.005, ge=0, le=1, description="Weaker boxes are dropped.")
         boxes: PositiveInt = Field(1, description="The boxes kept of each phrase in each view.")
 
@@ -37,11 +38,12 @@ class Perceive(Leaf):
     def step(self, agent: Agent) -> Outcome:
         turns = [heading - agent.pose.yaw for heading in self.gaze.headings]
         views = agent.look(turns or [math.radians(turn) for turn in self.args.turns_deg])
+        sought = self.landmarks if self.args.passed else self.landmarks[self.progress :]
         scene = perceive(
             agent.pose,
             views,
             agent.models,
-            [landmark.phrase for landmark in self.landmarks[self.progress :]],
+            [landmark.phrase for landmark in sought],
             self.args.prompt if self.args.captions else None,
             min_score=self.args.min_score,
             boxes_per_phrase=self.args.boxes,

@@ -7,18 +7,21 @@ from pydantic import Field, PositiveFloat
 from citynav_bt.geometry import Action, Pose, ground_distance
 from citynav_bt.leaves.agent import Agent
 from citynav_bt.leaves.leaf import (
+    RUNNING,
     SUCCESS,
     Leaf,
     LeafArgs,
     Outcome,
     Reads,
     Updates,
+    Writes,
     failure,
     success,
 )
 from citynav_bt.perception import Scene
 from citynav_bt.perception.obstacles import Obstacles
 from citynav_bt.planning.detour import detour, is_clear
+from citynav_bt.planning.directions import Directions
 from citynav_bt.planning.pilot import OFF_TRACK_M, Pilot
 from citynav_bt.planning.route import Route
 
@@ -37,13 +40,16 @@ class AvoidObstacles(Leaf):
 
     scene = Reads(Scene | None, default=None)
     route = Updates(Route)
+    obstacles = Writes(Obstacles)
 
     _guarded: Route | None = None
     _scene_added: Scene | None = None
-    _obstacles: Obstacles | None = None
+
+    def __init__(self) -> None:
+        self._obstacles = Obstacles()
 
     def step(self, agent: Agent) -> Outcome:
-        obstacles = self._obstacles = self._obstacles or Obstacles()
+        obstacles = self.obstacles = self._obstacles
         if self.scene is not None and self.scene is not self._scene_added:
             self._scene_added = self.scene
             for view in self.scene.views:
@@ -94,3 +100,25 @@ class AvoidObstacles(Leaf):
         self.route = replace(self.route, waypoints=(*way, *ahead[1:]))
         self._guard(pose, self.route)
         return True
+
+
+class Land(Leaf):
+    """Descends to just above the surface seen below, if the instruction ends with a landing."""
+
+    class Args(LeafArgs):
+        clearance_m: PositiveFloat = Field(3.0, description="The nearest to come to anything.")
+
+    directions = Reads(Directions, default=Directions())
+    obstacles = Reads(Obstacles | None, default=None)
+
+    def step(self, agent: Agent) -> Outcome:
+        if not self.directions.lands:
+            return success("the instruction asks for no landing")
+        lower, clearance_m = agent.pose.after(Action.DOWN), self.args.clearance_m
+        if self.obstacles is None:
+            return success("nothing below has been seen")
+        surface_z = self.obstacles.surface_below(agent.pose.position, clearance_m)
+        if surface_z is None or lower.z > surface_z - clearance_m:
+            return SUCCESS
+        agent.act(Action.DOWN)
+        return RUNNING

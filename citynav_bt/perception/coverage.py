@@ -3,14 +3,18 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from citynav_bt.geometry import Points, View
+from citynav_bt.geometry import Points, Position, View
 
-COARSE_COLUMNS = 64
+Places = NDArray[np.float64]  # (n, 2), as seen from above
+
+CELL_M = 10.0
+CELLS = 540  # a side of the grid: more than 500 actions can fly from its middle
 SURE_SPOTTING = 0.8  # the chance that a detector spots a landmark near by and in plain view
-HALF_SPOTTING_M = 105.0  # the range at which that chance has halved
+HALF_SPOTTING_M = 120.0  # the range at which that chance has halved
 HEIGHTS_M = (4.0, 14.0)  # of a low and a tall landmark's middle
 OWN_DEPTH_M = 12.0  # a surface this little in front of a place may be the landmark itself
-HIDDEN_NEAR_M = 60.0  # a place that stays hidden from this near is probably inside a building
+HIDDEN_NEAR_M = 70.0  # a place that stays hidden from this near is probably inside a building
+HIDDEN_WORTH = 0.3  # what such a look counts for, against one in plain view
 
 
 def spotting_chance(range_m: NDArray[np.float64]) -> NDArray[np.float64]:
@@ -28,32 +32,41 @@ def in_plain_view(view: View, points: Points) -> tuple[NDArray[np.bool_], NDArra
 
 
 class Coverage:
-    """A small copy of every view that has been searched for landmarks."""
+    """For each cell of the ground, the chance that a landmark there has gone unseen."""
 
-    def __init__(self) -> None:
-        self._views: list[View] = []
-        self.ground_z: float | None = None  # as seen in the latest view that showed the ground
+    def __init__(self, centre: Position) -> None:
+        self._corner = np.array(centre[:2]) - CELLS * CELL_M / 2
+        self._missed = np.ones((len(HEIGHTS_M), CELLS, CELLS))
+        self.ground_z: float | None = None  # as the latest views show it
 
     def add(self, view: View) -> None:
-        side = max(1, view.depth.shape[1] // COARSE_COLUMNS)
-        thinned = np.s_[side // 2 :: side, side // 2 :: side]
-        coarse = View(view.rgb[thinned].copy(), view.depth[thinned].copy(), view.camera, view.fov)
-        self._views.append(coarse)
-        points = coarse.lift(*np.nonzero(coarse.depth < 2 * HALF_SPOTTING_M))
-        if len(points):
-            lowest = float(np.percentile(points[:, 2], 95))
-            self.ground_z = lowest if self.ground_z is None else max(lowest, self.ground_z - 1)
-
-    def chance_missed(self, places: NDArray[np.float64]) -> NDArray[np.float64]:
-        """Return the chance that a landmark at each (x, y) would have gone unseen so far."""
-        missed = np.ones((len(HEIGHTS_M), len(places)))
+        """Take in a view that was searched for landmarks."""
+        self._find_ground(view)
         if self.ground_z is None:
-            return np.ones(len(places))
-        for row, height_m in zip(missed, HEIGHTS_M, strict=True):
+            return
+        reach = round(2 * HALF_SPOTTING_M / CELL_M)
+        around = np.indices((2 * reach + 1,) * 2).reshape(2, -1).T - reach
+        cells = np.clip(around + self._cells(np.array([view.camera.position[:2]])), 0, CELLS - 1)
+        places = self._corner + (cells + 0.5) * CELL_M
+        for missed, height_m in zip(self._missed, HEIGHTS_M, strict=True):
             points = np.column_stack([places, np.full(len(places), self.ground_z - height_m)])
-            for view in self._views:
-                framed, plain = in_plain_view(view, points)
-                range_m = np.linalg.norm(points - view.camera.position, axis=1)
-                hidden_near = framed & (range_m < HIDDEN_NEAR_M)
-                row *= 1 - spotting_chance(range_m) * np.where(plain, 1, 0.3 * hidden_near)
-        return np.asarray(missed.mean(axis=0), dtype=np.float64)
+            framed, plain = in_plain_view(view, points)
+            range_m = np.linalg.norm(points - view.camera.position, axis=1)
+            worth = np.where(plain, 1, HIDDEN_WORTH * (framed & (range_m < HIDDEN_NEAR_M)))
+            missed[cells[:, 0], cells[:, 1]] *= 1 - worth * spotting_chance(range_m)
+
+    def chance_missed(self, places: Places) -> NDArray[np.float64]:
+        """Return the chance that a landmark at each place would have gone unseen so far."""
+        cells = self._cells(places)
+        return np.asarray(self._missed[:, cells[:, 0], cells[:, 1]].mean(axis=0), dtype=np.float64)
+
+    def _cells(self, places: Places) -> NDArray[np.intp]:
+        return np.clip((places - self._corner) // CELL_M, 0, CELLS - 1).astype(np.intp)
+
+    def _find_ground(self, view: View) -> None:
+        side = max(1, view.depth.shape[1] // 32)
+        rows, columns = np.nonzero(view.depth[::side, ::side] < 2 * HALF_SPOTTING_M)
+        if len(rows):
+            lowest = float(np.percentile(view.lift(rows * side, columns * side)[:, 2], 95))
+            # A view of nothing but roofs raises the ground by a metre at most.
+            self.ground_z = lowest if self.ground_z is None else max(lowest, self.ground_z - 1)

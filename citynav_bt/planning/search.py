@@ -1,18 +1,20 @@
 """Where to look and where to fly, so as to see the most of where a landmark may be."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
-from citynav_bt.geometry import STEP_M, TURN, Pose
-from citynav_bt.perception.coverage import spotting_chance
+from citynav_bt.geometry import STEP_M, TURN, Pose, Position, ground_distance
+from citynav_bt.perception.coverage import Places, spotting_chance
 
 HALF_VIEW = math.radians(40)  # a little under half of the usual 90 degrees, so that views overlap
 HEADINGS = np.arange(24) * TURN
 HOPS_M = (35, 55, 80, 110, 150)
-LOOK_COST = 10  # in actions: what a stop to look around is taken to be worth
+MOST_PLACES = 1500
+LOOK_COST = 20  # in actions: what a stop to look around is taken to be worth
 UNDERFOOT_M = 20.0  # a level camera does not see the ground nearer than this
 
 
@@ -28,16 +30,15 @@ class Gaze:
 
 def best_gaze(
     pose: Pose,
-    places: NDArray[np.float64],
+    places: Places,
     chances: NDArray[np.float64],
-    first: tuple[float, ...],
+    first: Sequence[float],
     min_gain: float,
 ) -> Gaze:
-    """After the `first` headings, add those that each uncover a share of the chances."""
+    """After the `first` headings, add those that each uncover enough of the chances."""
     offsets = places - (pose.x, pose.y)
     bearings = np.arctan2(offsets[:, 1], offsets[:, 0])
     gains = chances * _spotting(offsets)
-    worth = min_gain * gains.sum()
 
     def framed(heading: float) -> NDArray[np.bool_]:
         return np.asarray(np.cos(bearings - heading) >= math.cos(HALF_VIEW))
@@ -47,19 +48,25 @@ def best_gaze(
         gains = gains * ~framed(heading)
     while len(headings) < math.tau / (2 * HALF_VIEW):
         heading = float(max(pose.yaw + HEADINGS, key=lambda each: gains @ framed(each)))
-        if headings and gains @ framed(heading) <= worth:
+        if headings and gains @ framed(heading) <= min_gain:
             break
         headings.append(heading)
         gains = gains * ~framed(heading)
     return Gaze(tuple(headings))
 
 
-def best_viewpoint(pose: Pose, places: NDArray[np.float64], chances: NDArray[np.float64]) -> Pose:
-    """Return the place to look from that uncovers the most chance for the actions spent."""
+def best_viewpoint(
+    pose: Pose, places: Places, chances: NDArray[np.float64], tried: Sequence[Position] = ()
+) -> Pose:
+    """Return the new place to look from that uncovers the most chance for the actions spent."""
+    thinned = np.s_[:: 1 + len(places) // MOST_PLACES]
+    places, chances = places[thinned], chances[thinned]
 
     def worth(hop: tuple[float, float]) -> float:
         bearing, distance_m = hop
         there = pose.moved(distance_m, bearing)
+        if any(ground_distance(there.position, each) < min(HOPS_M) for each in tried):
+            return 0.0
         actions = LOOK_COST + abs(bearing) / TURN + distance_m / STEP_M
         return float(chances @ _spotting(places - (there.x, there.y), 1.5)) / actions
 

@@ -1,0 +1,128 @@
+"""Weighs the objects seen against the instruction's motion, for all its landmarks at once.
+
+Each of a few thousand stories follows the instruction from the start, and at each landmark picks
+an object that was seen or a place where it could have been missed. Stories are kept in proportion
+to how well they fit (a particle smoother). So a later landmark can settle which of two like
+objects was meant, and a fruitless search shifts belief back to the one that was passed over.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from citynav_bt.geometry import Pose
+from citynav_bt.perception.coverage import Places
+from citynav_bt.perception.objects import ObjectMap, Track
+from citynav_bt.planning.directions import Directions
+from citynav_bt.planning.whereabouts import GUESSES, Whereabouts
+
+UNDETECTABLE = 0.04  # the chance that a landmark is missed however well the drone looks
+AREA_A_MATCH_M2 = 60_000.0  # a city is taken to hold one thing that fits a phrase in this area
+MOST_TRACKS = 24  # for each landmark
+UNSEEN = -1
+
+
+@dataclass(frozen=True, eq=False)
+class Suspect:
+    """An object, and the probability that it is the one that the instruction means."""
+
+    track: Track
+    chance: float
+
+
+@dataclass(frozen=True, eq=False)
+class Guess:
+    """Where one landmark may be."""
+
+    suspects: tuple[Suspect, ...]  # likeliest first
+    places: Places  # where it may stand unseen
+    chances: NDArray[np.float64]  # that it is at each place, and that a look would find it
+
+    @property
+    def best_chance(self) -> float:
+        return self.suspects[0].chance if self.suspects else 0.0
+
+
+@dataclass(frozen=True, eq=False)
+class Belief:
+    """A guess for each landmark."""
+
+    guesses: tuple[Guess, ...]
+
+    def __repr__(self) -> str:
+        return "; ".join(map(_in_words, self.guesses))
+
+    def unseen(self, progress: int, later: float) -> tuple[Places, NDArray[np.float64]]:
+        """Return the places left to search, each landmark counting `later` times the one before."""
+        ahead = self.guesses[progress:]
+        chances = [guess.chances * later**order for order, guess in enumerate(ahead)]
+        return np.concatenate([guess.places for guess in ahead]), np.concatenate(chances)
+
+
+def weigh_evidence(
+    start: Pose,
+    phrases: Sequence[str],
+    directions: Directions,
+    objects: ObjectMap,
+    leg_m: float,
+    seed: int,
+) -> Belief:
+    """Return the belief about every landmark, given all that has been seen."""
+    rng = np.random.default_rng(seed)
+    here = Whereabouts.at(start)
+    tracks = [_likeliest(objects, phrase) for phrase in phrases]
+    picks = np.empty((0, GUESSES), dtype=np.intp)  # a row a landmark, a column a story
+    places = np.empty((0, GUESSES, 2))
+    for landmark, known in enumerate(tracks):
+        there = here.then(directions.leg(landmark), leg_m, rng)
+        seen_at = np.array([track.position[:2] for track in known]).reshape(-1, 2)
+        chances = np.array([objects.chance(track) for track in known])
+        fits = there.densities(seen_at) * chances * AREA_A_MATCH_M2
+        missed = UNDETECTABLE + _findable(objects, there.places)
+        stories, choices = _resample(np.column_stack([missed, fits]), rng)
+        chosen = choices + UNSEEN
+        arrived = there.places[stories]
+        arrived[chosen != UNSEEN] = seen_at[chosen[chosen != UNSEEN]]
+        here = Whereabouts(arrived, there.headings[stories])
+        picks = np.concatenate([picks[:, stories], chosen[None]])
+        places = np.concatenate([places[:, stories], arrived[None]])
+    return Belief(tuple(_guess(objects, *each) for each in zip(tracks, picks, places, strict=True)))
+
+
+def _likeliest(objects: ObjectMap, phrase: str) -> list[Track]:
+    return sorted(objects.tracks(phrase), key=objects.chance, reverse=True)[:MOST_TRACKS]
+
+
+def _findable(objects: ObjectMap, places: Places) -> NDArray[np.float64]:
+    return (1 - UNDETECTABLE) * objects.coverage.chance_missed(places)
+
+
+def _resample(
+    weights: NDArray[np.float64], rng: np.random.Generator
+) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+    """Draw (row, column) pairs in proportion to their weights, evenly spaced to cut the noise."""
+    by_column = np.cumsum(weights.T.ravel())
+    marks = (np.arange(GUESSES) + rng.random()) / GUESSES * by_column[-1]
+    columns, rows = np.divmod(np.searchsorted(by_column, marks), len(weights))
+    return rows, columns
+
+
+def _guess(
+    objects: ObjectMap, tracks: Sequence[Track], picks: NDArray[np.intp], places: Places
+) -> Guess:
+    shares = np.bincount(picks[picks != UNSEEN], minlength=len(tracks)) / GUESSES
+    ranked = np.argsort(-shares, kind="stable")
+    suspects = tuple(Suspect(tracks[each], float(shares[each])) for each in ranked if shares[each])
+    unseen = places[picks == UNSEEN]
+    findable = _findable(objects, unseen)
+    return Guess(suspects, unseen, findable / (UNDETECTABLE + findable) / GUESSES)
+
+
+def _in_words(guess: Guess) -> str:
+    if not guess.suspects:
+        return "unseen"
+    best = guess.suspects[0]
+    x, y, _ = best.track.position
+    return f"{best.track.phrase} at ({x:.0f}, {y:.0f}): {best.chance:.0%}"
