@@ -1,7 +1,8 @@
 """The built-in city: a seeded, ray-cast world with its own episodes."""
 
+from citynav_bt.sim.city.chart import draw_map
 from citynav_bt.sim.city.city import City, build_city, default_start
-from citynav_bt.sim.city.episodes import Split, generate_episodes
+from citynav_bt.sim.city.episodes import generate_episodes
 from citynav_bt.sim.city.render import Frame, TopDown, render, top_down
 from citynav_bt.sim.city.scenes import TRAINING_SCENES, UNSEEN_SCENES, WORLD
 from citynav_bt.sim.city.sight import is_visible
@@ -14,10 +15,10 @@ __all__ = [
     "City",
     "CitySimulator",
     "Frame",
-    "Split",
     "TopDown",
     "build_city",
     "default_start",
+    "draw_map",
     "generate_episodes",
     "is_visible",
     "render",

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import product
 from random import Random
 
@@ -49,7 +50,7 @@ class Lot:
     length_m: float
     depth_m: float
 
-    @property
+    @cached_property
     def corners(self) -> Point:
         signs = np.array([(-1, -1), (1, -1), (1, 1), (-1, 1)])
         half_axes = np.array([self.along * self.length_m, right_of(self.along) * self.depth_m]) / 2
@@ -78,7 +79,7 @@ def plan_lots(plan: StreetPlan, landmarks: Sequence[Landmark], rng: Random) -> l
         if row == plan.river_row or (row, column) in plan.parks:
             continue
         in_block: list[Lot] = []
-        for lot in _frontage(plan.outline((row, column)), rng):
+        for lot in _frontage(plan.outline((row, column)), in_block, rng):
             if (lot.distances_to(centres) < squares_m).any():
                 continue
             if any(lot.overlaps(other) for other in in_block):
@@ -89,23 +90,28 @@ def plan_lots(plan: StreetPlan, landmarks: Sequence[Landmark], rng: Random) -> l
     return lots
 
 
-def _frontage(outline: Point, rng: Random) -> Iterator[Lot]:
-    """Yield candidate lots along each side of a block, and then one in its middle."""
+def _frontage(outline: Point, taken: Sequence[Lot], rng: Random) -> Iterator[Lot]:
+    """Yield candidate lots along each side of a block, and then in its middle.
+
+    A lot that the caller does not add to `taken` is followed by one a little further along.
+    """
     for start, end in zip(outline, np.roll(outline, -1, axis=0), strict=True):
         along = unit(end - start)
         used_m = BUILDING_LINE_M
         while (room_m := math.dist(start, end) - BUILDING_LINE_M - used_m) > 10:
             length_m, depth_m = min(rng.uniform(13, 26), room_m), rng.uniform(13, 20)
             inward = right_of(along) * (BUILDING_LINE_M + depth_m / 2)
-            yield Lot(start + along * (used_m + length_m / 2) + inward, along, length_m, depth_m)
-            used_m += length_m + rng.uniform(0.5, 3)
-    yield Lot(outline.mean(axis=0), unit(outline[1] - outline[0]), 22, 20)
+            lot = Lot(start + along * (used_m + length_m / 2) + inward, along, length_m, depth_m)
+            yield lot
+            used_m += length_m + rng.uniform(0.5, 3) if lot in taken else 4
+    for length_m, depth_m in ((28, 24), (18, 14)):
+        yield Lot(outline.mean(axis=0), unit(outline[1] - outline[0]), length_m, depth_m)
 
 
 def building(lot: Lot, downtown: Point, rng: Random) -> Shape:
     """Return a building for a lot. They are taller near the middle of downtown."""
     density = math.exp(-((math.dist(lot.centre, downtown) / 170) ** 2))
-    storeys = round(rng.uniform(2.5, 8) + 11 * density * rng.random())
+    storeys = round(rng.uniform(3, 9.5) + 10 * density * rng.random())
     length, depth, height = lot.length_m, lot.depth_m, storeys * STOREY_M + 1
     wall = rng.choice(WALLS)
     if storeys > 9 and rng.random() < 0.6:

@@ -1,9 +1,11 @@
 """A whole city, built from its scene id."""
 
 from dataclasses import dataclass
-from functools import cache, lru_cache
+from functools import cache, cached_property, lru_cache
+from itertools import product
 
 import numpy as np
+from numpy.typing import NDArray
 
 from citynav_bt.geometry import Points, Pose, Position
 from citynav_bt.sim.city import scenery
@@ -42,11 +44,25 @@ class City:
 
     def share_in_sight(self, landmark: Landmark, eye: Position) -> float:
         """Return the share of a landmark that nothing else hides from a point."""
-        frame = Pose(*self.above(landmark.centre, 0), yaw=landmark.yaw)
-        surface = _surface_points(landmark.kind, landmark.colour) * (1, 1, -1)
-        hits = self.solids.cast(eye, surface @ frame.rotation.T + frame.position - np.array(eye))
+        surface = self._in_world(landmark, _surface_points(landmark.kind, landmark.colour))
+        hits = self.solids.cast(eye, surface - np.array(eye))
         seen = self.solids.object_ids[hits.triangle] == self.landmarks.index(landmark) + 1
         return float(seen.mean())
+
+    @cached_property
+    def landmark_boxes(self) -> NDArray[np.float64]:
+        """The eight corners of a box round each landmark."""
+        boxes = []
+        for landmark in self.landmarks:
+            points = model_of(landmark.kind, landmark.colour).corners.reshape(-1, 3)
+            ranges = zip(points.min(axis=0), points.max(axis=0), strict=True)
+            boxes.append(self._in_world(landmark, np.array(list(product(*ranges)))))
+        return np.array(boxes)
+
+    def _in_world(self, landmark: Landmark, points: Points) -> Points:
+        """Return where some points of a landmark's model lie."""
+        frame = Pose(*self.above(landmark.centre, 0), yaw=landmark.yaw)
+        return np.asarray((points * (1, 1, -1)) @ frame.rotation.T + frame.position)
 
     @property
     def default_start(self) -> Pose:

@@ -1,7 +1,8 @@
 """The built-in city's episodes, in splits that keep training and evaluation apart."""
 
-from collections.abc import Sequence
-from typing import Literal, get_args
+from collections.abc import Collection, Sequence
+from itertools import product
+from typing import TypeVar, get_args
 
 from citynav_bt.benchmark.episode import Difficulty, Episode, TrueLandmark
 from citynav_bt.errors import InputError, did_you_mean
@@ -12,16 +13,19 @@ from citynav_bt.sim.city.routes import draw_route, lookalikes
 from citynav_bt.sim.city.scenes import TRAINING_SCENES, UNSEEN_SCENES, WORLD, seeded
 from citynav_bt.sim.city.wording import narrate
 
-Split = Literal["train", "val_seen", "val_unseen"]
+Name = TypeVar("Name", bound=str)
+
+# Whether a split's routes are those kept from training. Unseen cities may have any.
+RESERVED = {"train": False, "val_seen": True, "val_unseen": None}
 DIFFICULTIES: tuple[Difficulty, ...] = get_args(Difficulty)
 MOST_EPISODES = 100_000
 NEW_WORDING_SHARE = 1 / 3  # of val_unseen
 
 
 def generate_episodes(
-    split: Split,
+    split: str,
     count: int,
-    difficulties: Sequence[Difficulty] = DIFFICULTIES,
+    difficulties: Sequence[str] = (),
     seed: int = 0,
     scenes: Sequence[str] = (),
 ) -> list[Episode]:
@@ -29,10 +33,11 @@ def generate_episodes(
 
     An episode depends only on what its id holds: split, scene, difficulty, seed and serial number.
     """
-    difficulties = list(dict.fromkeys(difficulties or DIFFICULTIES))
-    scenes = list(dict.fromkeys(scenes or _scenes_of(split)))
-    _check_request(split, count, difficulties, scenes)
-    slots = [(scene_id, difficulty) for scene_id in scenes for difficulty in difficulties]
+    split = _known("split", split, RESERVED)
+    named = [_known("difficulty", name, DIFFICULTIES) for name in difficulties or DIFFICULTIES]
+    scenes = scenes or (UNSEEN_SCENES if split == "val_unseen" else TRAINING_SCENES)
+    _check_request(split, count, scenes)
+    slots = list(dict.fromkeys(product(scenes, named)))
     episodes = {}
     # A scene at a time, so that each city is built once.
     for first, (scene_id, difficulty) in enumerate(slots):
@@ -41,20 +46,16 @@ def generate_episodes(
     return [episodes[index] for index in range(count)]
 
 
-def _scenes_of(split: Split) -> tuple[str, ...]:
-    return UNSEEN_SCENES if split == "val_unseen" else TRAINING_SCENES
+def _known(what: str, name: str, names: Collection[Name]) -> Name:
+    for known in names:
+        if known == name.casefold():
+            return known
+    raise InputError(f"There is no {what} '{name}'. {did_you_mean(name, names)}")
 
 
-def _check_request(
-    split: Split, count: int, difficulties: Sequence[str], scenes: Sequence[str]
-) -> None:
-    if split not in get_args(Split):
-        raise InputError(f"There is no split '{split}'. {did_you_mean(split, get_args(Split))}")
+def _check_request(split: str, count: int, scenes: Sequence[str]) -> None:
     if not 1 <= count <= MOST_EPISODES:
         raise InputError(f"Cannot make {count} episodes. Ask for 1 to {MOST_EPISODES:,}.")
-    for name in difficulties:
-        if name not in DIFFICULTIES:
-            raise InputError(f"There is no difficulty '{name}'. {did_you_mean(name, DIFFICULTIES)}")
     for scene_id in scenes:
         if (scene_id in TRAINING_SCENES) == (split == "val_unseen"):
             raise InputError(
@@ -64,12 +65,11 @@ def _check_request(
 
 
 def _episode(
-    split: Split, scene_id: str, difficulty: Difficulty, seed: int, serial: int
+    split: str, scene_id: str, difficulty: Difficulty, seed: int, serial: int
 ) -> Episode:
     episode_id = f"{split}-{scene_id}-{difficulty}-{seed}-{serial}"
-    reserved = {"train": False, "val_seen": True, "val_unseen": None}[split]
     rng = seeded(episode_id, "route")
-    route = draw_route(build_city(scene_id), difficulty, rng, reserved=reserved)
+    route = draw_route(build_city(scene_id), difficulty, rng, reserved=RESERVED[split])
     rng = seeded(episode_id, "wording")
     new_wording = split == "val_unseen" and rng.random() < NEW_WORDING_SHARE
     tags = {

@@ -17,6 +17,7 @@ from citynav_bt.sim.city.wording import Cue
 CORNER = math.radians(42)  # streets bend by less than this, and meet at more
 HEADROOM_M = 5.0
 SLIM_M = 5.5  # a route may end beside a landmark of this radius, and ends above a wider one
+BESIDE = 0.7  # of a landmark's height: the highest that a drone hovers beside it
 LOWEST_M, HIGHEST_M = 12, 32  # of flight along streets
 
 
@@ -176,6 +177,7 @@ class Route:
                 flight.reach_height(START_HEIGHT_M)
                 self.cues.append(Cue("land beside"))
             else:
+                self._change_height(min(flight.height_m, BESIDE * landmark.height_m))
                 self.cues.append(Cue("stop beside"))
         else:
             above_m = landmark.height_m + HEADROOM_M

@@ -65,23 +65,6 @@ def pagoda(paint: Paint) -> Shape:
     return join(*storeys, cone(0.7, 6, p.GOLD).at(z=24))
 
 
-def mosque(paint: Paint) -> Shape:
-    onion = [(4.6, 0), (5.6, 2), (5.7, 4), (4.6, 6.4), (2.4, 8.2), (0.4, 9.4), (0, 12)]
-    dome = lathe(onion, paint)
-    minaret = join(
-        cylinder(0.95, 20, p.WHITE),
-        cylinder(1.5, 0.7, p.WHITE).at(z=15),
-        dome.scaled(0.27).at(z=20),
-    )
-    doors = [_archway(2.4, 5.5, p.GLASS).at(x, 7) for x in (-4, 0, 4)]
-    return join(
-        box(14, 14, 8, p.WHITE),
-        cylinder(4.7, 2, p.WHITE).at(z=8),
-        dome.at(z=10),
-        around(join(minaret.at(7.8, 7.8), *doors), 4),
-    )
-
-
 def pyramid(paint: Paint) -> Shape:
     courses = [(12.8 * (1 - i / 12), 16 * i / 12) for i in range(13)]
     return lathe(courses, paint, paint.shaded(0.92), sides=4)
@@ -186,14 +169,3 @@ def barn(paint: Paint) -> Shape:
     loft = box(2.2, 0.3, 2.2, p.WHITE).at(0, 9, 8)
     half = join(*(slab(slope, 19, p.SLATE) for slope in slopes), *bars, *windows, loft)
     return join(slab(end, 18, paint), around(half, 2))
-
-
-def swimming_pool(paint: Paint) -> Shape:
-    lanes = [box(18, 0.2, 0.66, p.WHITE).at(y=y) for y in (-3.3, -1.1, 1.1, 3.3)]
-    parasol = join(cylinder(0.1, 3, p.WHITE, 6), cone(1.5, 0.8, p.ORANGE, 8).at(z=2.6))
-    return join(
-        box(21, 14.5, 0.5, p.WHITE),
-        box(18.5, 11, 0.6, paint),
-        *lanes,
-        mirrored(join(*(parasol.at(x, 6.6) for x in (-6, 0, 6)))),
-    )

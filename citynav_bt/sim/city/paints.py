@@ -19,7 +19,6 @@ NAMED = {
     "green": GREEN,
     "yellow": YELLOW,
     "orange": ORANGE,
-    "grey": GREY,
     "brown": BROWN,
 }
 

@@ -7,7 +7,7 @@ SYNONYMS = {
     "junction": ("junction", "intersection"),
     "towards": ("towards", "toward", "to"),
     "reach": ("reach", "get to", "come to", "arrive at"),
-    "about": ("about", "around", "roughly"),
+    "about": ("about", "approximately", "roughly"),
     "meters": ("meters", "metres", "m"),
     "roofs": ("roofs", "rooftops", "buildings"),
 }

@@ -22,6 +22,7 @@ FARTHEST_SIGHT_M = 135.0
 IN_SIGHT = 0.6  # the share of a landmark that must show
 LOOKALIKE_MARGIN_M = 60.0
 CLEARANCE_M = 1.5  # more than the collision rule can reach
+MOST_ACTIONS = 180  # within the smaller of the protocols' budgets
 GOAL_REACH_M = 17.0  # to a landmark's far edge, which leaves 3 m of the 20 to spare
 
 
@@ -31,12 +32,13 @@ class _Demands:
     shortest_m: float
     longest_m: float
     highest_m: float  # of take-off
+    most_streets: int  # in one leg
 
 
 _DEMANDS: dict[Difficulty, _Demands] = {
-    "easy": _Demands((1, 2), 0, EASY_BELOW_M - 1, 22),
-    "normal": _Demands((3,), EASY_BELOW_M + 1, HARD_ABOVE_M - 1, HIGHEST_M),
-    "hard": _Demands((4, 5), HARD_ABOVE_M + 1, 750, HIGHEST_M),
+    "easy": _Demands((1, 2), 0, EASY_BELOW_M - 1, 22, 2),
+    "normal": _Demands((3,), EASY_BELOW_M + 1, HARD_ABOVE_M - 1, HIGHEST_M, 2),
+    "hard": _Demands((3, 4, 5), HARD_ABOVE_M + 1, 700, HIGHEST_M, 3),
 }
 
 
@@ -49,8 +51,7 @@ def draw_route(city: City, difficulty: Difficulty, rng: Random, *, reserved: boo
         route = _attempt(city, street, count, difficulty, rng)
         if route is None or reserved not in (None, _is_reserved(city, street, route.landmarks[-1])):
             continue
-        length_m = path_length(route.flight.trajectory)
-        if demands.shortest_m <= length_m <= demands.longest_m and _is_sound(route):
+        if path_length(route.flight.trajectory) >= demands.shortest_m and _is_sound(route):
             return route
     raise CityNavError(f"Scene '{city.scene_id}' has no {difficulty} route. Choose another scene.")
 
@@ -69,26 +70,26 @@ def _is_reserved(city: City, street: Street, goal: Landmark) -> bool:
 def _attempt(
     city: City, street: Street, count: int, difficulty: Difficulty, rng: Random
 ) -> Route | None:
+    demands = _DEMANDS[difficulty]
     behind, ahead = rng.sample(street, 2)
     route = Route(city, _start_on(city, behind, ahead, rng), behind, rng)
-    route.take_off(rng.uniform(LOWEST_M, _DEMANDS[difficulty].highest_m))
-    hidden = [] if difficulty == "easy" else rng.sample(range(1, count), math.ceil(count / 3))
-    for index in range(count):
-        legs = list(_legs(route, ahead, most_streets=3 if difficulty == "hard" else 2))
-        for leg in rng.sample(legs, len(legs)):
-            phrase = _phrase(city, leg.landmark, rng)
-            if not _is_plain(route, leg.landmark, phrase):
-                continue
-            if index in hidden:
-                suits = bool(leg.junctions) and _is_hidden(route, leg.landmark)
-            elif difficulty == "easy" or index == 0 or not leg.junctions:
-                suits = _is_in_sight(route, leg.landmark)
-            else:
-                suits = len(leg.junctions) <= 2
-            if suits:
-                route.fly(leg, phrase, last=index == count - 1)
-                break
-        else:
+    route.take_off(rng.uniform(LOWEST_M, demands.highest_m))
+    to_hide = 0 if difficulty == "easy" else math.ceil(count / 3)
+    for left in range(count, 0, -1):
+        legs = list(_legs(route, ahead, demands.most_streets))
+        rng.shuffle(legs)
+        leg = None
+        if to_hide and route.landmarks:
+            leg = next((each for each in legs if _is_hidden(route, each)), None)
+        if leg is not None:
+            to_hide -= 1
+        elif to_hide < left:
+            leg = next((each for each in legs if _is_open(route, each, difficulty, rng)), None)
+        if leg is None:
+            return None
+        route.fly(leg, _phrase(city, leg.landmark, rng), last=left == 1)
+        least_to_go_m = NEAREST_LANDMARK_M * (left - 1)
+        if path_length(route.flight.trajectory) + least_to_go_m > demands.longest_m:
             return None
     return route
 
@@ -106,7 +107,7 @@ def _legs(route: Route, ahead: Node, most_streets: int) -> Iterator[Leg]:
     plan = route.city.plan
     by_node = {landmark.node: landmark for landmark in route.city.landmarks}
     here = route.passed[-1]
-    firsts = plan.neighbours(here) if route.landmarks else [ahead]
+    firsts = plan.neighbours[here] if route.landmarks else [ahead]
     start = route.flight.poses[0].position[:2]
 
     def leads_away(a: Node, b: Node) -> bool:
@@ -119,7 +120,7 @@ def _legs(route: Route, ahead: Node, most_streets: int) -> Iterator[Leg]:
         walks = [
             (*walk, node)
             for walk in walks
-            if len(onward := plan.neighbours(walk[-1])) > 2  # a bend would upset junction counts
+            if len(onward := plan.neighbours[walk[-1]]) > 2  # a bend would upset junction counts
             for node in onward
             if leads_away(walk[-1], node)
         ]
@@ -135,26 +136,39 @@ def _phrase(city: City, landmark: Landmark, rng: Random) -> str:
     return landmark.kind.name if alone and rng.random() < 0.4 else landmark.name
 
 
-def _is_plain(route: Route, landmark: Landmark, phrase: str) -> bool:
-    """Return whether a phrase can only mean this landmark: by far the nearest that it fits."""
-    if any(earlier.kind == landmark.kind for earlier in route.landmarks):
+def _is_plain(route: Route, landmark: Landmark) -> bool:
+    """Return whether a name can only mean this landmark: by far the nearest that it fits."""
+    if any(earlier.kind is landmark.kind for earlier in route.landmarks):
         return False
     here = route.flight.point
     distance_m = math.dist(here, landmark.centre)
     return distance_m >= NEAREST_LANDMARK_M and all(
         math.dist(here, other.centre) > distance_m + LOOKALIKE_MARGIN_M
-        for other in lookalikes(route.city, landmark, phrase)
+        for other in lookalikes(route.city, landmark, landmark.name)
     )
 
 
-def _is_in_sight(route: Route, landmark: Landmark) -> bool:
-    if math.dist(route.flight.point, landmark.centre) > FARTHEST_SIGHT_M:
+def _is_hidden(route: Route, leg: Leg) -> bool:
+    """Return whether a leg follows streets to a landmark of which nothing shows yet."""
+    return (
+        bool(leg.junctions)
+        and _is_plain(route, leg.landmark)
+        and all(route.city.share_in_sight(leg.landmark, eye) == 0 for eye in _eyes(route))
+    )
+
+
+def _is_open(route: Route, leg: Leg, difficulty: Difficulty, rng: Random) -> bool:
+    """Return whether a leg will do for one whose landmark need not be hidden."""
+    if not _is_plain(route, leg.landmark):
         return False
-    return all(route.city.share_in_sight(landmark, eye) >= IN_SIGHT for eye in _eyes(route))
-
-
-def _is_hidden(route: Route, landmark: Landmark) -> bool:
-    return all(route.city.share_in_sight(landmark, eye) == 0 for eye in _eyes(route))
+    if difficulty != "easy":
+        if leg.junctions:
+            return len(leg.junctions) == 1 or (bool(route.landmarks) and rng.random() < 0.3)
+        if rng.random() < 0.5:  # or routes would crowd round the few landmarks in the open
+            return False
+    return math.dist(route.flight.point, leg.landmark.centre) <= FARTHEST_SIGHT_M and all(
+        route.city.share_in_sight(leg.landmark, eye) >= IN_SIGHT for eye in _eyes(route)
+    )
 
 
 def _eyes(route: Route) -> Iterator[tuple[float, float, float]]:
@@ -171,6 +185,7 @@ def _is_sound(route: Route) -> bool:
     return (
         ground_distance(flight.poses[0].position, flight.pose.position) >= NEAREST_GOAL_M
         and math.dist(flight.point, goal.centre) + goal.radius_m <= GOAL_REACH_M
+        and len(flight.actions) <= MOST_ACTIONS
         and solids.clearance_m(path) >= CLEARANCE_M
         and not solids.crossed_by(path)
     )

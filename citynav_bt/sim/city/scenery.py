@@ -40,12 +40,13 @@ from citynav_bt.sim.city.vehicles import car
 
 LAYER_M = 0.015  # flat things lie this far above one another, so that a ray tells them apart
 HORIZON_M = 4000.0
+SQUARE = np.array([(-1, -1), (1, -1), (1, 1), (-1, 1)])
 CAR_PAINTS = (p.WHITE, p.BLACK, p.STEEL, p.GREY, p.RED.shaded(0.8), p.BLUE.shaded(0.7), p.SLATE)
 
 
 def ground(plan: StreetPlan, landmarks: Sequence[Landmark], rng: Random) -> Shape:
     """Return the fields and hills, the blocks' yards and lawns, and the landmarks' squares."""
-    parts = [_disc(plan.centre, HORIZON_M, 0, p.GRASS)]
+    parts = [patch(plan.centre + HORIZON_M * SQUARE, 0, p.GRASS)]
     for row, column in product(range(BLOCKS), repeat=2):
         outline = plan.outline((row, column))
         if (row, column) in plan.parks:
@@ -147,7 +148,7 @@ def _tree_models() -> tuple[Shape, ...]:
 
 def _markings(length_m: float) -> Shape:
     """Return the centre line and zebra crossings of a street that runs along x."""
-    square = np.array([(-1, -1, 0), (1, -1, 0), (1, 1, 0), (-1, 1, 0)])
+    square = np.pad(SQUARE, ((0, 0), (0, 1)))
     dashes = [square * (1.5, 0.15, 0) + (x, 0, 0) for x in range(18, int(length_m) - 16, 7)]
     stripes = [
         square * (1.5, 0.35, 0) + (x, 1.5 * y, 0) for x in (12, length_m - 12) for y in range(-3, 4)

@@ -6,7 +6,7 @@ from citynav_bt.errors import CityNavError, InputError, did_you_mean
 from citynav_bt.geometry import Action, Pose, View
 from citynav_bt.sim.city.city import City, build_city
 from citynav_bt.sim.city.lighting import LIGHTINGS
-from citynav_bt.sim.city.render import FOV, render, render_depth
+from citynav_bt.sim.city.render import FOV, cast_depth, render
 from citynav_bt.sim.collision import collided
 from citynav_bt.sim.simulator import Step
 
@@ -69,4 +69,4 @@ class CitySimulator:
         camera = self._pose.moved(CAMERA_AHEAD_M)
         if self._city.solids.clearance_m(camera.position) > NEAR_M:
             return False
-        return collided(render_depth(self._city, camera, *self._size))
+        return collided(cast_depth(self._city, camera, *self._size))

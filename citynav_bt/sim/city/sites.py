@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import product
 from random import Random
 
@@ -39,11 +40,11 @@ class Landmark:
     def name(self) -> str:
         return f"{self.colour} {self.kind.name}".strip()
 
-    @property
+    @cached_property
     def radius_m(self) -> float:
         return model_of(self.kind, self.colour).radius_m
 
-    @property
+    @cached_property
     def height_m(self) -> float:
         return model_of(self.kind, self.colour).height_m
 
@@ -85,7 +86,7 @@ def _moorings(plan: StreetPlan) -> list[tuple[Node, Node]]:
         (node, block)
         for block in blocks
         for node in corners_of(block)[:2]
-        if not any(plan.is_bridge(node, other) for other in plan.neighbours(node))
+        if not any(plan.is_bridge(node, other) for other in plan.neighbours[node])
     ]
 
 

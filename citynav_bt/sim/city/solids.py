@@ -30,14 +30,16 @@ class Solids:
         corners = (whole.corners * (1, 1, -1) + (0, 0, ground_z)).astype(np.float32).reshape(-1, 3)
         ids = np.repeat(np.arange(1, len(objects) + 1), [len(each.corners) for each in objects])
         self.object_ids = np.append(ids, SKY).astype(np.int32)  # by triangle
-        self.paints = np.pad(whole.paints, ((0, 1), (0, 0))).T.astype(np.float32, order="C")
+        self.paints = np.pad(whole.paints, ((0, 1), (0, 0))).astype(np.float32)
+        self.faces = _faces(corners.reshape(-1, 3, 3))
         self._scene = open3d().t.geometry.RaycastingScene(nthreads=1)
         self._scene.add_triangles(corners, np.arange(len(corners), dtype=np.uint32).reshape(-1, 3))
 
     def cast(self, origins: ArrayLike, directions: ArrayLike) -> Hits:
         rays = np.empty((*np.broadcast(origins, directions).shape[:-1], 6), dtype=np.float32)
-        rays[..., :3] = origins
-        rays[..., 3:] = directions
+        for axis in range(3):  # far quicker than copying rows of three
+            rays[..., axis] = np.asarray(origins)[..., axis]
+            rays[..., 3 + axis] = np.asarray(directions)[..., axis]
         found = self._scene.cast_rays(open3d().core.Tensor.from_numpy(rays), nthreads=1)
         triangle = np.minimum(found["primitive_ids"].numpy(), len(self.object_ids) - 1)
         return Hits(
@@ -57,3 +59,13 @@ class Solids:
         """Return how near the nearest of some points is to any surface."""
         queries = np.asarray(points, dtype=np.float32).reshape(-1, 3)
         return float(self._scene.compute_distance(queries, nthreads=1).numpy().min())
+
+
+def _faces(triangles: Floats) -> NDArray[np.int32]:
+    """Return the first triangle of the flat face that each belongs to, and then the sky.
+
+    A face is a fan: each triangle starts with the first and last corners of the one before.
+    """
+    joined = (triangles[1:, :2] == triangles[:-1, ::2]).all(axis=(1, 2))
+    firsts = np.where(np.r_[False, joined, False], 0, np.arange(len(triangles) + 1))
+    return np.maximum.accumulate(firsts).astype(np.int32)

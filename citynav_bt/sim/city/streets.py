@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import product
 from random import Random
 
@@ -66,8 +67,13 @@ class StreetPlan:
     def river_lines(self) -> Point:
         return np.stack([self.river[:-1], self.river[1:]], axis=1)
 
-    def neighbours(self, node: Node) -> list[Node]:
-        return [b if a == node else a for a, b in self.streets if node in (a, b)]
+    @cached_property
+    def neighbours(self) -> dict[Node, list[Node]]:
+        joined: dict[Node, list[Node]] = {}
+        for a, b in self.streets:
+            joined.setdefault(a, []).append(b)
+            joined.setdefault(b, []).append(a)
+        return joined
 
     def is_bridge(self, a: Node, b: Node) -> bool:
         return {a[0], b[0]} == {self.river_row, self.river_row + 1}

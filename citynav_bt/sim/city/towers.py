@@ -60,16 +60,6 @@ def windmill(paint: Paint) -> Shape:
     )
 
 
-def wind_turbine(paint: Paint) -> Shape:
-    blade = slab([(-0.4, 0), (0.4, 0), (1.3, 3), (0.1, 12.5), (-0.4, 12.5)], 0.4, paint)
-    rotor = join(*(blade.tipped(0.3 + math.tau * i / 3) for i in range(3)))
-    return join(
-        lathe([(1.2, 0), (0.65, 28)], paint),
-        box(1.8, 4.4, 1.8, paint).at(z=27.4),
-        join(rotor, ball(1, paint)).at(0, 2.5, 28.3),
-    )
-
-
 def ferris_wheel(paint: Paint) -> Shape:
     spokes = around(beam((0, 0, 0), (11.3, 0, 0), 0.25, p.WHITE), 14)
     wheel = join(hoop(11.3, 0.5, paint), hoop(8, 0.3, paint), spokes).rolled(QUARTER)
@@ -146,16 +136,6 @@ def rocket(paint: Paint) -> Shape:
         cylinder(2.65, 1.2, paint, 20).at(z=12),
         around(join(fin, porthole), 4),
     )
-
-
-def flag(paint: Paint) -> Shape:
-    strips = []
-    for i in range(12):
-        ripple, droop = 0.7 * math.sin(i * 0.9), -0.1 * i + 0.25 * math.sin(i * 0.9)
-        cloth = [box(1.2, 0.1, 2.5, c).at(z=2.5 * k) for k, c in enumerate((paint, p.WHITE, paint))]
-        strips.append(join(*cloth).turned(0.55 * math.cos(i * 0.9)).at(i + 0.6, ripple, 19 + droop))
-    pole = join(cylinder(0.3, 27, p.STEEL, 8), ball(0.6, p.GOLD).at(z=27), cylinder(2, 1, p.STONE))
-    return join(pole, *strips).at(-4)
 
 
 def satellite_dish(paint: Paint) -> Shape:
