@@ -117,7 +117,7 @@ def query_seconds(memory, rng):
     seconds = []
     embedder = RowEmbedder(memory)
     for _ in range(QUERIES):
-        here = memory.positions.mean(axis=0) + (*rng.uniform(-100, 100, 2), 0)
+        here = memory.positions.mean(axis=0) + rng.uniform(-100, 100, 3) * (1, 1, 0)
         near = np.flatnonzero(np.linalg.norm(memory.objects.places - here, axis=1) < 300)
         phrases = [str(row) for row in rng.choice(near, LANDMARKS)]
         began = time.process_time()
@@ -143,7 +143,7 @@ def compare_whole_graph(memory, rng):
         raise SystemExit(f"the scores differ: {walk.score} and {score}")
     print(
         f"  whole graph: {ours_s:.3f} s against {plain_s:.2f} s, {plain_s / ours_s:.1f} times as "
-        f"fast, with equal scores (neither counts making its graph: igraph's took {building_s:.2f} s)"
+        f"fast, equal scores (not counted: igraph's graph took {building_s:.2f} s to make)"
     )
 
 

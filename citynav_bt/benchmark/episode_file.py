@@ -12,7 +12,7 @@ from pydantic import BaseModel
 from citynav_bt.benchmark.aerialvln import AerialVlnEpisode, aerialvln_entry
 from citynav_bt.benchmark.episode import Episode
 from citynav_bt.benchmark.fields import as_table, distinct_ids, validated
-from citynav_bt.benchmark.jsonfile import parse_json, read_bytes
+from citynav_bt.benchmark.jsonfile import parse_json, read_text
 from citynav_bt.benchmark.openfly import OpenFlyEpisode
 from citynav_bt.errors import InputError
 
@@ -27,7 +27,7 @@ class _Header(BaseModel):
 def load_episodes(path: str | Path) -> list[Episode]:
     """Return the episodes of an AerialVLN or OpenFly file. A repeated id `x` becomes `x#2`."""
     path = Path(path)
-    document = parse_json(read_bytes(path), path, object_hook=_packed)
+    document = parse_json(read_text(path), path, object_hook=_packed)
     entries = _entries(document, path)
     header = validated(_Header, document, str(path)) if isinstance(document, dict) else _Header()
     if header.citynav_format > FORMAT:

@@ -12,17 +12,21 @@ from citynav_bt.errors import InputError
 MAX_BYTES = 1 << 30
 
 
-def read_bytes(path: Path) -> bytes:
-    """Return a file's content, unpacked where its name ends in `.gz`."""
+def read_text(path: Path, max_bytes: int = MAX_BYTES) -> str:
+    """Return a file's text, unpacked where its name ends in `.gz`."""
     try:
         with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as stream:
-            stream.seek(MAX_BYTES)  # measures a packed file without holding it in memory
+            stream.seek(max_bytes)  # measures a packed file without holding it in memory
             if stream.read(1):
                 raise InputError(
-                    f"{path}: it holds over {MAX_BYTES >> 20:,} MB, which is the limit. Split it."
+                    f"{path}: it holds over {max_bytes >> 20:,} MB, which is the limit."
                 )
             stream.seek(0)
-            return stream.read()
+            return stream.read().decode("utf-8-sig")
+    except UnicodeDecodeError:
+        raise InputError(
+            f"{path}: it is not UTF-8 text. Save it as UTF-8 or, if it is gzipped, name it .gz."
+        ) from None
     except (gzip.BadGzipFile, EOFError, zlib.error) as error:
         raise InputError(f"{path}: it does not unpack ({error}). Fetch it again.") from None
     except OSError as error:
@@ -30,21 +34,17 @@ def read_bytes(path: Path) -> bytes:
 
 
 def parse_json(
-    content: bytes,
+    text: str,
     path: Path,
     first_line: int = 1,
     object_hook: Callable[[dict[str, Any]], Any] | None = None,
 ) -> Any:
     """Return the JSON value that starts on a line of a file."""
     try:
-        return json.loads(content, object_hook=object_hook)
+        return json.loads(text, object_hook=object_hook)
     except json.JSONDecodeError as error:
         where = f"{path}:{first_line + error.lineno - 1}:{error.colno}"
         raise InputError(f"{where}: this is not valid JSON: {error.msg}.") from None
-    except UnicodeDecodeError:
-        raise InputError(
-            f"{path}: it is not UTF-8 text. Save it as UTF-8 or, if it is gzipped, name it .gz."
-        ) from None
     except (RecursionError, ValueError):
         raise InputError(
             f"{path}:{first_line}: the JSON is nested too deeply, or a number is too long."

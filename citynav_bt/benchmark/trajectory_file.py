@@ -1,6 +1,6 @@
 """Reads flights, from this program or any other: a JSON object on each line."""
 
-import codecs
+import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -10,8 +10,10 @@ from pydantic import BaseModel, field_validator
 
 from citynav_bt.benchmark.episode import Ending, Trajectory
 from citynav_bt.benchmark.fields import Id, as_rows, distinct_ids, validated
-from citynav_bt.benchmark.jsonfile import parse_json, read_bytes
+from citynav_bt.benchmark.jsonfile import parse_json, read_text
 from citynav_bt.errors import InputError
+
+_LINE_END = re.compile(r"\r\n?|\n")  # `splitlines` would also break at U+2028 inside a string
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,12 +45,9 @@ class _Line(BaseModel):
 
 def load_flights(path: Path) -> list[LoggedFlight]:
     """Return a file's flights. A repeated id `x` becomes `x#2`, as in episode files."""
-    content = read_bytes(path).removeprefix(codecs.BOM_UTF8)
-    if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        raise InputError(f"{path}: it is UTF-16 text. Save it as UTF-8.")
     lines = {
         number: _read_line(text, path, number)
-        for number, text in enumerate(content.splitlines(), start=1)
+        for number, text in enumerate(_LINE_END.split(read_text(path)), start=1)
         if text.strip()
     }
     if not lines:
@@ -60,8 +59,8 @@ def load_flights(path: Path) -> list[LoggedFlight]:
     ]
 
 
-def _read_line(text: bytes, path: Path, number: int) -> _Line:
-    if text.lstrip().startswith(b"[") or text.strip() == b"{":
+def _read_line(text: str, path: Path, number: int) -> _Line:
+    if text.lstrip().startswith("[") or text.strip() == "{":
         raise InputError(
             f"{path}:{number}: each line should be one whole flight, such as "
             '{"episode_id": "7", "trajectory": [[0, 0, 0, 0]], "ending": "stop"}.'

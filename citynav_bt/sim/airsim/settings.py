@@ -1,19 +1,29 @@
 """AirSim's settings.json, as far as a flight depends on it."""
 
 import json
+import math
 from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import BaseModel, ConfigDict, Field, field_validator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, field_validator
 from pydantic.alias_generators import to_pascal
 
-from citynav_bt.benchmark.fields import validated
-from citynav_bt.benchmark.jsonfile import parse_json, read_bytes
+from citynav_bt.benchmark.fields import Coordinate, validated
+from citynav_bt.benchmark.jsonfile import parse_json, read_text
 from citynav_bt.errors import InputError
 from citynav_bt.sim.airsim.wire import ImageType
 
 AERIALVLN_VEHICLE = "Drone_1"
 AERIALVLN_CAMERA = "front_0"
+MAX_SETTINGS_BYTES = 1 << 20
+
+
+def _zero_for_nan(value: object) -> object:
+    """AirSim's reference settings write NaN for a part of a mount that is left as it is."""
+    return 0.0 if isinstance(value, float) and math.isnan(value) else value
+
+
+_Offset = Annotated[Coordinate, BeforeValidator(_zero_for_nan)]
 
 
 class _Section(BaseModel):
@@ -33,12 +43,12 @@ class CameraSettings(_Section):
     """A camera's images, and its mount in metres and degrees."""
 
     capture_settings: list[CaptureSettings] = []
-    x: float = 0.0
-    y: float = 0.0
-    z: float = 0.0
-    yaw: float = 0.0
-    pitch: float = 0.0
-    roll: float = 0.0
+    x: _Offset = 0.0
+    y: _Offset = 0.0
+    z: _Offset = 0.0
+    yaw: _Offset = 0.0
+    pitch: _Offset = 0.0
+    roll: _Offset = 0.0
 
 
 # Every AirSim vehicle has these, also under the names "0" to "4". The mounts are our server's.
@@ -90,7 +100,7 @@ class Settings(_Section):
 
 def load_settings(path: Path) -> Settings:
     """Return the settings in a user's file."""
-    document = parse_json(read_bytes(path), path)
+    document = parse_json(read_text(path, MAX_SETTINGS_BYTES), path)
     if isinstance(document, dict) and not document.keys() & {"SettingsVersion", "SimMode"}:
         raise InputError(
             f"{path}: it has neither 'SettingsVersion' nor 'SimMode', so it is not AirSim's "
@@ -102,7 +112,7 @@ def load_settings(path: Path) -> Settings:
 def parse_settings(text: Any, where: str) -> Settings | None:
     """Return the settings that a server reports, or None where it reports no JSON."""
     try:
-        document = json.loads(text.encode() if isinstance(text, str) else text)
+        document = json.loads(text.encode() if isinstance(text, str) else text)  # bytes allow a BOM
     except (TypeError, ValueError, RecursionError):
         return None
     return validated(Settings, document, where)

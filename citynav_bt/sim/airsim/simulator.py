@@ -96,8 +96,8 @@ class AirSimSimulator:
         options = self._options
         self._rpc.call("ping")
         reported = self._reported_settings()
-        if reported is not None and options.world is not None:
-            self._check_world(reported, scene_id)
+        if options.world is not None:
+            self._check_world(reported or Settings(), scene_id)
         settings = self._users_settings or reported or assumed_settings(options, self._flies())
         is_our_city = reported is not None and reported.city_nav_world is not None
         in_unreal = not is_our_city and options.world in (None, UNREAL)

@@ -21,7 +21,7 @@ class Vehicle:
     def __init__(self, rpc: Rpc, name: str) -> None:
         self._rpc = rpc
         self._name = name
-        self._last_contact: int | None = None
+        self._last_contact = 0  # the server's time stamp
 
     def pose(self) -> Pose:
         """Return where the server has the vehicle."""
@@ -39,11 +39,11 @@ class Vehicle:
     def touched(self) -> bool:
         """Return whether the vehicle has met anything since this was last asked."""
         info = parsed(CollisionInfo, self._rpc.call("simGetCollisionInfo", self._name))
-        # Before AirSim 1.7 the flag is never cleared, and only the time tells contacts apart.
-        if not info.has_collided or info.time_stamp == self._last_contact:
-            return False
+        # `has_collided` will not do. Before AirSim 1.7 it is never cleared, and since then
+        # reading clears it, so a call repeated after a lost reply would miss the contact.
+        is_new = info.time_stamp > self._last_contact
         self._last_contact = info.time_stamp
-        return True
+        return is_new
 
     def _teleport(self, pose: Pose) -> None:
         self._rpc.call("simSetVehiclePose", WirePose.of(pose).model_dump(), True, self._name)

@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 import numpy as np
 from pydantic import BaseModel, FiniteFloat, ValidationError
 
+from citynav_bt.benchmark.fields import Coordinate
 from citynav_bt.errors import OutageError
 from citynav_bt.geometry import Pose
 from citynav_bt.sim.airsim.poses import angles_of
@@ -34,13 +35,13 @@ SKY_M = 65504.0  # the largest float16, in which Unreal renders depth
 
 
 class Vector(BaseModel):
-    x_val: FiniteFloat
-    y_val: FiniteFloat
-    z_val: FiniteFloat
+    x_val: Coordinate
+    y_val: Coordinate
+    z_val: Coordinate
 
 
 class Quaternion(Vector):
-    w_val: FiniteFloat
+    w_val: Coordinate
 
 
 class WirePose(BaseModel):
@@ -80,8 +81,7 @@ class CameraInfo(BaseModel):
 
 
 class CollisionInfo(BaseModel):
-    has_collided: bool
-    time_stamp: int
+    time_stamp: int  # of the last contact; 0 before any
 
 
 class ImageRequest(BaseModel):

@@ -1,5 +1,6 @@
 """The served city's one vehicle, which answers to any name."""
 
+import math
 import time
 from typing import Any
 
@@ -41,7 +42,7 @@ class Drone:
         return not self.city.solids.crossed_by([self.pose.position, target.position])
 
     def note_contact(self) -> None:
-        self._contacts += 1
+        self._touched = True
         self._contact_ns = max(time.time_ns(), self._contact_ns + 1)
 
     def kinematics(self) -> dict[str, Any]:
@@ -50,13 +51,13 @@ class Drone:
     def contact(self) -> dict[str, Any]:
         position = WirePose.of(self.pose).position.model_dump()
         return {
-            "has_collided": self._contacts > 0,
+            "has_collided": self._touched,
             "time_stamp": self._contact_ns,
             "position": position,
             "impact_point": position,
             "normal": _ZERO,
             "penetration_depth": 0.0,
-            "object_name": "city" if self._contacts else "",
+            "object_name": "city" if self._touched else "",
             "object_id": -1,
         }
 
@@ -64,7 +65,7 @@ class Drone:
         self.pose = self._home
         self.controlled = False
         self.armed = False
-        self._contacts = 0  # since they were last read
+        self._touched = False  # since it was last read
         self._contact_ns = 0
 
     def _pause(self, paused: bool) -> None:
@@ -77,8 +78,14 @@ class Drone:
         self.armed = armed
         return True
 
-    def _teleport(self, pose: WirePose, ignore_collision: bool, vehicle: str) -> None:
-        target = pose.to_pose()
+    def _teleport(
+        self, pose: dict[str, dict[str, float]], ignore_collision: bool, vehicle: str
+    ) -> None:
+        """As in AirSim, a position or an orientation that holds NaN is left as it is."""
+        given = {
+            name: part for name, part in pose.items() if not any(map(math.isnan, part.values()))
+        }
+        target = WirePose.model_validate(WirePose.of(self.pose).model_dump() | given).to_pose()
         clear = self.path_is_clear(target)
         if not clear:
             self.note_contact()
@@ -87,5 +94,5 @@ class Drone:
 
     def _read_contact(self, vehicle: str) -> dict[str, Any]:
         contact = self.contact()
-        self._contacts = 0
+        self._touched = False
         return contact

@@ -8,7 +8,7 @@ from citynav_bt.errors import InputError, did_you_mean
 from citynav_bt.sim.airsim.server.cameras import Cameras
 from citynav_bt.sim.airsim.server.drone import Drone
 from citynav_bt.sim.airsim.server.flight import Flight
-from citynav_bt.sim.airsim.server.listener import RpcServer
+from citynav_bt.sim.airsim.server.listener import Methods, RpcServer
 from citynav_bt.sim.airsim.settings import (
     AERIALVLN_CAMERA,
     AERIALVLN_VEHICLE,
@@ -74,8 +74,12 @@ class SceneServerHost:
         self._settings = settings
         self._lighting = lighting
         self._scenes: list[SceneHost] = []
-        methods = {"ping": lambda: True, "reopen_scenes": self._reopen, "close_scenes": self._shut}
-        self._server = RpcServer(address, methods)  # type: ignore[arg-type]
+        methods: Methods = {
+            "ping": lambda: True,
+            "reopen_scenes": self._reopen,
+            "close_scenes": self._shut,
+        }
+        self._server = RpcServer(address, methods)
         self.uri = f"airvln://{self._server.address}"
 
     def close(self) -> None:
