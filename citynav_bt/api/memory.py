@@ -7,7 +7,7 @@ from pathlib import Path
 
 from citynav_bt.benchmark import Episode, load_episodes, select_episodes
 from citynav_bt.errors import InputError, did_you_mean
-from citynav_bt.leaves.plugins import load_plugins
+from citynav_bt.leaves.plugins import load_plugins, plugged_in
 from citynav_bt.memory import MemoryFile, MemoryInfo, SurveyOptions, describe, draw
 from citynav_bt.models import ModelOptions, load_profile, open_models
 from citynav_bt.models.prompts import PromptLibrary
@@ -56,11 +56,12 @@ def build_memory(
     with ExitStack() as opened:
         if isinstance(models, str | Path):
             options = ModelOptions(cache=cache, timeout_s=sim_options.timeout_s)
-            models = opened.enter_context(
-                closing(open_models(load_profile(models), library, options))
-            )
+            backends = plugged_in(loaded, "BACKENDS")
+            profile = load_profile(models, backends=backends)
+            models = opened.enter_context(closing(open_models(profile, library, options, backends)))
         if isinstance(sim, str):
-            sim = opened.enter_context(closing(open_simulator(sim, sim_options)))
+            schemes = plugged_in(loaded, "SIMULATORS")
+            sim = opened.enter_context(closing(open_simulator(sim, sim_options, schemes)))
         Build(Path(out), world, sim, models, survey).fly(chosen, source, watch)
     return memory_info(out)
 

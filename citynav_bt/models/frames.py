@@ -3,6 +3,7 @@
 import io
 import math
 from collections.abc import Sequence
+from contextlib import closing
 from dataclasses import astuple
 
 import numpy as np
@@ -17,12 +18,12 @@ _FORMAT = 1
 class ReusedFrames:
     """A simulator whose views come from the call cache, once they have been seen.
 
-    `source` names what draws the frames, where a scene's id does not say it all.
+    Closing it leaves the simulator that it wraps open.
     """
 
-    def __init__(self, simulator: Simulator, source: str = "") -> None:
+    def __init__(self, simulator: Simulator, world: str | None) -> None:
         self._simulator = simulator
-        self._source = source
+        self._world = world
         self._cache = CallCache()
         self._scene_id: str | None = None
         self._lens: object = None
@@ -56,13 +57,17 @@ class ReusedFrames:
 
     def close(self) -> None:
         self._cache.close()
-        self._simulator.close()
 
     def _key(self, turn: float) -> str:
         centimetres = [round(metres * 100) for metres in self._pose.position]
         decidegrees = round(math.degrees(self._pose.yaw + turn) * 10) % 3600
-        where = (self._source, self._scene_id, centimetres, decidegrees)
+        where = (self._world, self._scene_id, centimetres, decidegrees)
         return call_key("frame", _FORMAT, self._lens, where)
+
+
+def reusing_frames(simulator: Simulator, world: str | None) -> closing[ReusedFrames]:
+    """Give a simulator that records its frames, and reuses those of earlier runs in a world."""
+    return closing(ReusedFrames(simulator, world))
 
 
 def _pack(view: View) -> bytes:

@@ -1,12 +1,13 @@
 """Fetches pretrained models by hub name, or reads them from a folder."""
 
 import hashlib
+import pickle
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any
 
-from citynav_bt.errors import OutageError
+from citynav_bt.errors import InputError, OutageError
 
 
 def load_pretrained(kind: Any, name: str, **options: object) -> Any:
@@ -30,6 +31,19 @@ def load_pretrained(kind: Any, name: str, **options: object) -> Any:
             f"{name} does not load as {kind.__name__} ({_first_line(error)}). "
             "Check that the profile gives it the right role and back end."
         ) from error
+
+
+def read_checkpoint(path: str) -> dict[str, Any]:
+    """Return the tensors of a `.pth` file, without running any code that it holds."""
+    import torch
+
+    try:
+        saved = torch.load(path, map_location="cpu", weights_only=True)
+        return dict(saved.get("model", saved))
+    except (pickle.UnpicklingError, RuntimeError, EOFError, AttributeError, OSError):
+        raise InputError(
+            f"{path} is damaged, or holds more than tensors. Download the checkpoint again."
+        ) from None
 
 
 def pick_device(device: str) -> str:

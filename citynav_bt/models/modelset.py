@@ -1,20 +1,27 @@
 """Opens the back ends that a profile names."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
+from typing import Any
+from uuid import uuid4
 
 from citynav_bt.errors import InputError
 from citynav_bt.models.cache import CallCache
 from citynav_bt.models.language import LanguageSettings, open_captioner, open_language
 from citynav_bt.models.meter import Listener, Meter
+from citynav_bt.models.plugged import Backends, PluggedBackend, PluginSettings, proposals_of
 from citynav_bt.models.profile import Profile
 from citynav_bt.models.prompts import PromptLibrary
-from citynav_bt.models.roles import Captioner
+from citynav_bt.models.roles import Captioner, Detector, Embedder, LanguageModel, Segmenter
 from citynav_bt.models.vision import (
     ImageTextEmbedder,
     VocabularyCaptioner,
     open_detector,
     open_segmenter,
 )
+from citynav_bt.models.vision.detector import CachedDetector
+from citynav_bt.models.vision.settings import VocabularySettings
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -31,24 +38,25 @@ class ModelOptions:
 class ModelSet:
     """A back end in each role, sharing one cache, one set of caps and one record of calls."""
 
-    def __init__(self, profile: Profile, prompts: PromptLibrary, options: ModelOptions) -> None:
+    def __init__(
+        self, profile: Profile, prompts: PromptLibrary, options: ModelOptions, backends: Backends
+    ) -> None:
         self.profile = profile
+        self._prompts = prompts
+        self._timeout_s = options.timeout_s
+        self._backends = backends
         self._cache = CallCache() if options.cache else None
-        self._meter = meter = Meter(
+        self._meter = Meter(
             self._cache,
             replay_only=options.replay_only,
             max_calls=options.max_calls,
             max_tokens=options.max_tokens,
         )
-        self.language = open_language(profile.language, prompts, meter, options.timeout_s)
-        self.detector = open_detector(profile.detector, meter)
-        self.segmenter = open_segmenter(profile.segmenter, meter)
-        self.embedder = ImageTextEmbedder(profile.embedder, meter)
-        self.captioner: Captioner
-        if isinstance(profile.captioner, LanguageSettings):
-            self.captioner = open_captioner(profile.captioner, prompts, meter, options.timeout_s)
-        else:
-            self.captioner = VocabularyCaptioner(profile.captioner, self.detector, meter)
+        self.language: LanguageModel = self._open("language", self._open_language)
+        self.detector: Detector = self._open("detector", open_detector)
+        self.segmenter: Segmenter = self._open("segmenter", open_segmenter)
+        self.embedder: Embedder = self._open("embedder", ImageTextEmbedder)
+        self.captioner: Captioner = self._open("captioner", self._open_captioner)
 
     def begin_episode(self, seed: int, listener: Listener) -> None:
         """Seed sampled calls, and send the record of each call to a listener."""
@@ -58,13 +66,37 @@ class ModelSet:
         if self._cache:
             self._cache.close()
 
+    def _open(self, role: str, open_ours: Callable[[Any, Meter], object]) -> Any:
+        settings = getattr(self.profile, role)
+        if isinstance(settings, PluginSettings):
+            return PluggedBackend(role, settings, self._backends, self._meter)
+        return open_ours(settings, self._meter)
+
+    def _open_language(self, settings: LanguageSettings, meter: Meter) -> LanguageModel:
+        return open_language(settings, self._prompts, meter, self._timeout_s)
+
+    def _open_captioner(
+        self, settings: LanguageSettings | VocabularySettings, meter: Meter
+    ) -> Captioner:
+        if isinstance(settings, LanguageSettings):
+            return open_captioner(settings, self._prompts, meter, self._timeout_s)
+        if isinstance(self.detector, CachedDetector):
+            identity = self.profile.detector.identity()
+            return VocabularyCaptioner(settings, self.detector.finder.propose, identity, meter)
+        # A plug-in's code can change under the same settings, so no other run may use these.
+        once = uuid4().hex
+        return VocabularyCaptioner(settings, partial(proposals_of, self.detector), once, meter)
+
 
 def open_models(
-    profile: Profile, prompts: PromptLibrary | None = None, options: ModelOptions | None = None
+    profile: Profile,
+    prompts: PromptLibrary | None = None,
+    options: ModelOptions | None = None,
+    backends: Backends | None = None,
 ) -> ModelSet:
     """Check a profile and return its models. Each loads at its first call that is not cached."""
     options = options or ModelOptions()
     if options.replay_only and not options.cache:
         raise InputError("--replay-only reads the cache that --no-cache turns off. Give only one.")
     profile.check(options.replay_only)
-    return ModelSet(profile, prompts or PromptLibrary(), options)
+    return ModelSet(profile, prompts or PromptLibrary(), options, backends or {})

@@ -1,5 +1,6 @@
 """A profile names a back end for each role."""
 
+from collections.abc import Collection
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, Literal
@@ -9,6 +10,7 @@ from pydantic import BaseModel, ConfigDict
 from citynav_bt.errors import InputError, did_you_mean
 from citynav_bt.models.hub import weights_identity
 from citynav_bt.models.language import LanguageSettings
+from citynav_bt.models.plugged import PluginSettings
 from citynav_bt.models.vision import settings as vision
 from citynav_bt.yamlfile import Faults, Located, check_model, read_located
 
@@ -40,11 +42,11 @@ class Profile(BaseModel):
     model_config = ConfigDict(frozen=True)
 
     name: str
-    language: LanguageSettings
-    captioner: vision.VocabularySettings | LanguageSettings
-    detector: vision.DetectorSettings
-    segmenter: vision.SegmenterSettings
-    embedder: vision.EmbedderSettings
+    language: LanguageSettings | PluginSettings
+    captioner: vision.VocabularySettings | LanguageSettings | PluginSettings
+    detector: vision.DetectorSettings | PluginSettings
+    segmenter: vision.SegmenterSettings | PluginSettings
+    embedder: vision.EmbedderSettings | PluginSettings
 
     def check(self, replay_only: bool = False) -> None:
         """Raise `InputError` for every key or package that a flight would find missing."""
@@ -64,7 +66,7 @@ class Profile(BaseModel):
         described = self.model_dump(mode="json")
         for settings in (described[role] for role in _BACKENDS):
             for key in (*_FILE_KEYS, *_FOLDER_KEYS):
-                if settings.get(key) and Path(settings[key]).is_absolute():
+                if isinstance(settings.get(key), str) and Path(settings[key]).is_absolute():
                     settings[f"{key}_hash"] = weights_identity(settings[key])
         return described
 
@@ -82,8 +84,13 @@ class _ProfileFile(BaseModel):
     embedder: dict[str, Any] | None = None
 
 
-def load_profile(source: str | Path = "local", llm: str | None = None) -> Profile:
-    """Read a shipped profile by name, or a YAML file. `llm` replaces the language model."""
+def load_profile(
+    source: str | Path = "local", llm: str | None = None, backends: Collection[str] = ()
+) -> Profile:
+    """Read a shipped profile by name, or a YAML file.
+
+    `llm` replaces the language model. `backends` names those that plug-ins add.
+    """
     shipped = _shipped()
     file = shipped.get(str(source).casefold(), Path(source).expanduser())
     if not file.exists():
@@ -91,7 +98,7 @@ def load_profile(source: str | Path = "local", llm: str | None = None) -> Profil
             f"--models {source}: there is no such file or shipped profile. "
             + did_you_mean(str(source), shipped)
         )
-    roles = _read_roles(file)
+    roles = _read_roles(file, backends)
     if llm is not None:
         chosen = LanguageSettings.from_flag(llm)
         if chosen.in_process and _is_path(chosen.model):
@@ -107,7 +114,7 @@ def _shipped() -> dict[str, Path]:
     return {file.stem: file for file in SHIPPED_PROFILES.glob("*.yaml")}
 
 
-def _read_roles(file: Path) -> dict[str, Any]:
+def _read_roles(file: Path, plugged: Collection[str] = ()) -> dict[str, Any]:
     """Return a file's roles, and for those that it leaves out, its base's."""
     faults = Faults()
     data = read_located(file, faults)
@@ -119,7 +126,7 @@ def _read_roles(file: Path) -> dict[str, Any]:
         hint = did_you_mean(base, _shipped())
         faults.add(data.value["extends"].where, f"'extends' takes a shipped profile. {hint}")
     roles = {
-        role: _read_role(role, data.value[role], file.parent, faults)
+        role: _read_role(role, data.value[role], file.parent, plugged, faults)
         for role in _BACKENDS
         if role in data.value
     }
@@ -127,17 +134,21 @@ def _read_roles(file: Path) -> dict[str, Any]:
     return roles if len(roles) == len(_BACKENDS) else _read_roles(_shipped()[base]) | roles
 
 
-def _read_role(role: str, data: Located, folder: Path, faults: Faults) -> BaseModel | None:
+def _read_role(
+    role: str, data: Located, folder: Path, plugged: Collection[str], faults: Faults
+) -> BaseModel | None:
     backends = _BACKENDS[role]
     named = (data.value or {}).get("backend")
     if named is None or not isinstance(named.value, str):
         example = next(filter(None, backends), "openai")
         faults.add(data.key, f"the {role} needs a back end by name, as in 'backend: {example}'.")
         return None
+    if named.value in plugged:
+        return check_model(data, PluginSettings, faults, f"The {role}")
     backend = named.value.strip().casefold()
     kind = backends.get(backend) or backends.get(None)
     if kind is None:
-        hint = did_you_mean(backend, filter(None, backends))
+        hint = did_you_mean(backend, [*filter(None, backends), *plugged])
         faults.add(named.where, f"there is no {role} back end '{named.value}'. {hint}")
         return None
     data = replace(data, value=data.value | {"backend": replace(named, value=backend)})

@@ -45,7 +45,8 @@ class Policy:
             max_calls=None if options.max_calls is None else options.max_calls // cap_shares,
             max_tokens=None if options.max_tokens is None else options.max_tokens // cap_shares,
         )
-        return open_models(profile, self.prompts, model_options)
+        backends = plugged_in(self.plugins, "BACKENDS")
+        return open_models(profile, self.prompts, model_options, backends)
 
     def open_simulator(self, uri: str, options: SimOptions) -> Simulator:
         return open_simulator(uri, options, plugged_in(self.plugins, "SIMULATORS"))

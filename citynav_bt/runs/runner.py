@@ -9,6 +9,7 @@ from uuid import uuid4
 from citynav_bt.benchmark import Episode
 from citynav_bt.errors import OutageError
 from citynav_bt.models import Profile
+from citynav_bt.models.frames import reusing_frames
 from citynav_bt.runs.episode_loop import EpisodeLoop
 from citynav_bt.runs.folder import Run
 from citynav_bt.runs.memory_use import LEARNED_FILE, RunMemory
@@ -89,6 +90,8 @@ def _fly_here(
             simulator = opened.enter_context(closing(policy.open_simulator(uri, plan.sim_options)))
         else:
             simulator = plan.simulators.borrow(plan.sim_options)
+        if plan.options.reuse_frames:
+            simulator = opened.enter_context(reusing_frames(simulator, plan.sim_options.world))
         loop = EpisodeLoop(policy.spec, models, plan.memory, plan.options, folder)
         for episode in episodes:
             save(loop.fly(episode, simulator, tracker.running))

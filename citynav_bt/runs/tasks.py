@@ -3,9 +3,8 @@
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
-from typing import cast
 
-from citynav_bt.benchmark import Difficulty, Episode, load_episodes, select_episodes
+from citynav_bt.benchmark import Episode, load_episodes, select_episodes
 from citynav_bt.errors import InputError
 from citynav_bt.runs.options import RunOptions
 from citynav_bt.sim import start_pose
@@ -55,15 +54,14 @@ def _instruction_episode(instruction: str, sim: str, options: RunOptions) -> Epi
 
 
 def _city_episodes(options: RunOptions) -> list[Episode]:
-    from citynav_bt.sim.city import TRAINING_SCENES, Split, generate_episodes
+    from citynav_bt.sim.city import TRAINING_SCENES, generate_episodes
 
     if options.ids:
         raise InputError("--id chooses among the episodes of a file. Add --episodes FILE.")
     seen = any(scene_id in TRAINING_SCENES for scene_id in options.scenes)
     count = max(options.sample or options.limit or DEFAULT_COUNT, len(options.scenes), 1)
-    difficulties = cast(Sequence[Difficulty], options.difficulties or ["easy"])  # checked there
-    split: Split = "val_seen" if seen else "val_unseen"
-    return generate_episodes(split, count, difficulties, scenes=options.scenes)
+    split = "val_seen" if seen else "val_unseen"
+    return generate_episodes(split, count, options.difficulties or ["easy"], scenes=options.scenes)
 
 
 def _check_distinct(episodes: Sequence[Episode]) -> None:

@@ -8,6 +8,7 @@ from citynav_bt import __version__
 from citynav_bt.benchmark import Episode
 from citynav_bt.errors import OutageError
 from citynav_bt.models import Profile
+from citynav_bt.models.frames import reusing_frames
 from citynav_bt.runs.episode_loop import EpisodeLoop
 from citynav_bt.runs.folder import MANIFEST
 from citynav_bt.runs.manifest import read_manifest
@@ -52,7 +53,10 @@ class _Station:
             self._close_simulator()
             self._simulator = self._policy.open_simulator(sim, self._job.sim_options)
             self._showing = (sim, episode.scene_id)
-        return self._loop.fly(episode, self._simulator)
+        if not self._job.options.reuse_frames:
+            return self._loop.fly(episode, self._simulator)
+        with reusing_frames(self._simulator, self._job.sim_options.world) as simulator:
+            return self._loop.fly(episode, simulator)
 
     def close(self) -> None:
         self._close_simulator()

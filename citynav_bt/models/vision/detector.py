@@ -31,7 +31,6 @@ class CachedDetector:
     """The `Detector` of every back end."""
 
     def __init__(self, settings: DetectorSettings, finder: Finder, meter: Meter) -> None:
-        self.settings = settings
         self.finder = finder
         self._calls = Calls(meter, "detector", settings.label, settings.identity())
 
@@ -77,9 +76,9 @@ class NetworkFinder:
             from citynav_bt.models.vision.upstream_dino import UpstreamDino
 
             return UpstreamDino(self._settings)
-        from citynav_bt.models.vision.stock_detector import open_stock_detector
+        from citynav_bt.models.vision.stock_detector import StockDetector
 
-        return open_stock_detector(self._settings)
+        return StockDetector(self._settings)
 
 
 def as_query(phrase: str) -> str:

@@ -8,7 +8,7 @@ from transformers import AutoModelForZeroShotImageClassification, AutoProcessor
 from citynav_bt.geometry import Image
 from citynav_bt.models.hub import load_pretrained, pick_device
 from citynav_bt.models.vision.boxes import Floats
-from citynav_bt.models.vision.precision import quantise, runs_in_int8
+from citynav_bt.models.vision.precision import quantised, runs_in_int8
 from citynav_bt.models.vision.settings import EmbedderSettings
 
 
@@ -19,7 +19,8 @@ class EmbedderNetwork:
         self._model = load_pretrained(kind, settings.model, dtype=torch.float32).to(self._device)
         self._processor = load_pretrained(AutoProcessor, settings.model)
         if runs_in_int8(settings.precision, self._device):
-            quantise(self._model.vision_model.encoder)
+            encoder = self._model.vision_model.encoder
+            encoder.layers = quantised(encoder.layers)
 
     @torch.inference_mode()
     def encode_image(self, image: Image) -> Floats:

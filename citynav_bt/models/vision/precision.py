@@ -1,45 +1,37 @@
-"""Runs a network's matrix products in fewer bits, on CPUs that have instructions for that."""
+"""Runs a transformer encoder in fewer bits, on CPUs that have instructions for that."""
 
-from typing import Literal
+from collections.abc import Sequence
+from typing import Any
 
 import torch
 from torch import Tensor, nn
-
-Precision = Literal["float32", "int8"]
+from torch.nn import functional
 
 _INT8_MAX = 127
 
 
-def pick_device(device: str) -> torch.device:
-    """Return the device named, or for `auto`, CUDA where it is present."""
-    if device == "auto":
-        return torch.device("cuda" if torch.cuda.is_available() else "cpu")
-    return torch.device(device)
-
-
-def int8_is_fast(device: torch.device) -> bool:
+def runs_in_int8(precision: str, device: str) -> bool:
     """Without AVX-512 VNNI, torch multiplies int8 in a plain loop, far slower than float32."""
-    return device.type == "cpu" and bool(torch.cpu._is_vnni_supported())
+    return precision == "int8" and device == "cpu" and bool(torch.cpu._is_vnni_supported())
 
 
 class Int8Linear(nn.Module):
-    """A linear layer with a scale for each output channel and for each token.
+    """Linear layers side by side, with a scale for each output channel and for each token.
 
-    No scale is shared between tokens, so a result never depends on the rest of the batch.
+    No scale is shared between tokens, so a result never depends on the rest of the input.
     """
 
-    def __init__(self, linear: nn.Linear) -> None:
+    def __init__(self, *layers: nn.Linear) -> None:
         super().__init__()
-        weight, scale = _quantise_rows(linear.weight.detach())
+        weight, scale = _quantise_rows(torch.cat([layer.weight.detach() for layer in layers]))
         self._weight = weight.T
         self._scale = scale.T
-        self._bias = linear.bias.detach().clone()
+        self._bias = torch.cat([layer.bias.detach() for layer in layers])
 
     def forward(self, tokens: Tensor) -> Tensor:
-        rows, row_scale = _quantise_rows(tokens.flatten(end_dim=-2))
+        rows, row_scale = _quantise_rows(tokens)
         product = torch._int_mm(rows, self._weight).float().mul_(row_scale)
-        torch.addcmul(self._bias, product, self._scale, out=product)
-        return product.unflatten(0, tokens.shape[:-1])
+        return torch.addcmul(self._bias, product, self._scale, out=product)
 
 
 def _quantise_rows(matrix: Tensor) -> tuple[Tensor, Tensor]:
@@ -48,10 +40,29 @@ def _quantise_rows(matrix: Tensor) -> tuple[Tensor, Tensor]:
     return (matrix * scale.reciprocal()).round_().to(torch.int8), scale
 
 
-def quantise(network: nn.Module) -> None:
-    """Replace every linear layer of a network with an int8 one."""
-    for name, child in network.named_children():
-        if isinstance(child, nn.Linear):
-            setattr(network, name, Int8Linear(child))
-        else:
-            quantise(child)
+class Int8Block(nn.Module):
+    """An encoder layer of OWL-ViT, CLIP or SigLIP, for one image's tokens."""
+
+    def __init__(self, layer: Any) -> None:
+        super().__init__()
+        attention, mlp = layer.self_attn, layer.mlp
+        self._heads = attention.num_heads
+        self._norm_in, self._norm_out = layer.layer_norm1, layer.layer_norm2
+        self._qkv = Int8Linear(attention.q_proj, attention.k_proj, attention.v_proj)
+        self._mix = Int8Linear(attention.out_proj)
+        self._mlp = nn.Sequential(Int8Linear(mlp.fc1), mlp.activation_fn, Int8Linear(mlp.fc2))
+        has_bfloat16 = torch.cpu._is_avx512_bf16_supported()
+        self._attend_in = torch.bfloat16 if has_bfloat16 else torch.float32
+
+    def forward(self, batch: Tensor, *unused: object, **also_unused: object) -> Tensor:
+        (tokens,) = batch
+        qkv = self._qkv(self._norm_in(tokens)).to(self._attend_in)
+        query, key, value = qkv.view(1, len(tokens), 3, self._heads, -1).permute(2, 0, 3, 1, 4)
+        attended = functional.scaled_dot_product_attention(query, key, value)
+        tokens = tokens + self._mix(attended[0].transpose(0, 1).flatten(1).float())
+        return tokens.add_(self._mlp(self._norm_out(tokens)))[None]
+
+
+def quantised(layers: Sequence[Any]) -> nn.ModuleList:
+    """Return an encoder's layers in int8."""
+    return nn.ModuleList(map(Int8Block, layers))

@@ -3,7 +3,7 @@
 import json
 import time
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from citynav_bt.errors import InputError
@@ -11,9 +11,8 @@ from citynav_bt.geometry import Image
 from citynav_bt.models.cache import call_key
 from citynav_bt.models.meter import Meter
 from citynav_bt.models.roles import Call
-from citynav_bt.models.vision.boxes import distinct
+from citynav_bt.models.vision.boxes import Proposals, distinct
 from citynav_bt.models.vision.calls import Calls
-from citynav_bt.models.vision.detector import CachedDetector
 from citynav_bt.models.vision.settings import VocabularySettings
 
 SHIPPED_VOCABULARY = Path(__file__).with_name("vocabulary.txt")
@@ -25,13 +24,17 @@ class VocabularyCaptioner:
     """Names each distinct box by its best word. With OWL-ViT, that costs no further encoding."""
 
     def __init__(
-        self, settings: VocabularySettings, detector: CachedDetector, meter: Meter
+        self,
+        settings: VocabularySettings,
+        propose: Callable[[Image, Sequence[str]], Proposals],
+        detector_identity: object,
+        meter: Meter,
     ) -> None:
         self._words = read_vocabulary(Path(settings.file or SHIPPED_VOCABULARY))
         self._most = settings.names
-        self._finder = detector.finder
+        self._propose = propose
         self._meter = meter
-        identity = call_key(self._words, self._most, detector.settings.identity())
+        identity = call_key(self._words, self._most, detector_identity)
         self._calls = Calls(meter, "captioner", "vocabulary", identity)
 
     def caption(self, images: Sequence[Image], prompt: str) -> list[tuple[str, ...]]:
@@ -61,7 +64,7 @@ class VocabularyCaptioner:
         return tuple(json.loads(reply))
 
     def _names(self, image: Image) -> list[str]:
-        proposals = self._finder.propose(image, self._words)
+        proposals = self._propose(image, self._words)
         words, scores = proposals.scores.argmax(axis=0), proposals.scores.max(axis=0)
         names: dict[str, None] = {}
         for box in distinct(proposals.boxes, scores):

@@ -1,0 +1,87 @@
+"""OWL-ViT's two halves, run apart: an image's boxes do not depend on the text."""
+
+import torch
+from torch import Tensor
+from torch.nn import functional
+from transformers import AutoTokenizer, OwlViTForObjectDetection
+from transformers.image_utils import OPENAI_CLIP_MEAN, OPENAI_CLIP_STD
+
+from citynav_bt.geometry import Image
+from citynav_bt.models.hub import load_pretrained, pick_device
+from citynav_bt.models.vision.boxes import Floats, corners
+from citynav_bt.models.vision.precision import quantised, runs_in_int8
+from citynav_bt.models.vision.settings import OwlSettings
+
+
+class OwlNetwork:
+    def __init__(self, settings: OwlSettings) -> None:
+        self._settings = settings
+        self._device = pick_device(settings.device)
+        model = load_pretrained(OwlViTForObjectDetection, settings.model, dtype=torch.float32)
+        self._model = model.to(self._device)
+        self._tokenizer = load_pretrained(AutoTokenizer, settings.model)
+        self._vision = vision = model.owlvit.vision_model
+        if runs_in_int8(settings.precision, self._device):
+            vision.encoder.layers = quantised(vision.encoder.layers)
+
+        self._patch_px: int = vision.config.patch_size
+        side = settings.size_px // self._patch_px
+        self._box_bias = model.compute_box_bias(side, side).to(self._device)
+        learned = vision.embeddings.position_embedding.weight.detach()
+        self._summary_token = vision.embeddings.class_embedding.detach() + learned[:1]
+        self._positions = _resampled(learned[1:], side)
+
+    @torch.inference_mode()
+    def encode_texts(self, texts: list[str]) -> Floats:
+        """Return a unit vector for each text. Each runs alone, so none depends on the others."""
+        vectors = []
+        for text in texts:
+            longest = self._model.config.text_config.max_position_embeddings
+            tokens = self._tokenizer(text, truncation=True, max_length=longest, return_tensors="pt")
+            pooled = self._model.owlvit.text_model(**tokens.to(self._device)).pooler_output
+            vectors.append(self._model.owlvit.text_projection(pooled))
+        return functional.normalize(torch.cat(vectors), dim=1).cpu().numpy()
+
+    @torch.inference_mode()
+    def encode_image(self, image: Image) -> tuple[Floats, Floats, Floats]:
+        """Return boxes, vectors and offsets. A box's logit is `vector @ query + offset`."""
+        patches = self._patches(image)
+        kept = _most_detailed(patches, self._settings.keep)
+        projection = self._vision.embeddings.patch_embedding.weight.flatten(1)
+        tokens = patches[kept].flatten(1) @ projection.T + self._positions[kept]
+        tokens = self._vision.pre_layernorm(torch.cat([self._summary_token, tokens]))[None]
+        for layer in self._vision.encoder.layers:
+            tokens = layer(tokens, None)
+        tokens = self._vision.post_layernorm(tokens[0])
+        features = self._model.layer_norm(tokens[1:] * tokens[:1])
+
+        head = self._model.class_head
+        scale = head.elu(head.logit_scale(features)) + 1
+        vectors = functional.normalize(head.dense0(features), dim=1) * scale
+        offsets = (head.logit_shift(features) * scale)[:, 0]
+        centred = torch.sigmoid(self._model.box_head(features) + self._box_bias[kept])
+        return corners(centred.cpu().numpy()), vectors.cpu().numpy(), offsets.cpu().numpy()
+
+    def _patches(self, image: Image) -> Tensor:
+        """Return the normalised image as (patch, colour, pixel)."""
+        pixels = torch.tensor(image, device=self._device).permute(2, 0, 1)[None].float()
+        size = (self._settings.size_px,) * 2
+        shrinks = max(image.shape) > self._settings.size_px
+        pixels = functional.interpolate(pixels, size, mode="bicubic", antialias=shrinks)
+        mean, deviation = pixels.new_tensor([OPENAI_CLIP_MEAN, OPENAI_CLIP_STD])[..., None, None]
+        pixels = (pixels[0].clamp(0, 255) / 255 - mean) / deviation
+        squares = pixels.unflatten(2, (-1, self._patch_px)).unflatten(1, (-1, self._patch_px))
+        return squares.permute(1, 3, 0, 2, 4).reshape(-1, 3, self._patch_px**2)
+
+
+def _most_detailed(patches: Tensor, share: float) -> Tensor:
+    """Return the patches that vary most. Those left out are sky, water and bare ground."""
+    detail = patches.var(dim=2).sum(dim=1)
+    ranked = detail.argsort(descending=True, stable=True)
+    return ranked[: round(share * len(patches))].sort().values
+
+
+def _resampled(positions: Tensor, side: int) -> Tensor:
+    """Return a square grid's position embeddings for a grid of another size."""
+    grid = positions.T.unflatten(1, (round(len(positions) ** 0.5), -1))[None]
+    return functional.interpolate(grid, (side, side), mode="bicubic")[0].flatten(1).T
