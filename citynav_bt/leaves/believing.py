@@ -18,6 +18,7 @@ from citynav_bt.perception.appearance import judge_crop
 from citynav_bt.planning.belief import Belief, weigh_evidence
 from citynav_bt.planning.directions import Directions, read_directions
 from citynav_bt.planning.landmark import Landmarks
+from citynav_bt.planning.whereabouts import Scale
 
 
 class ReadDirections(Leaf):
@@ -62,9 +63,10 @@ class LocateLandmarks(Leaf):
     """Weighs the map's objects against the directions, for every landmark at once."""
 
     class Args(LeafArgs):
-        leg_m: PositiveFloat = Field(
-            110, description="The usual distance between landmarks, where none is stated."
+        stretch_m: PositiveFloat = Field(
+            75, description="The usual length of a straight stretch, where none is stated."
         )
+        block_m: PositiveFloat = Field(90, description="The usual length of a city block.")
 
     landmarks = Reads(Landmarks)
     directions = Reads(Directions, default=Directions())
@@ -77,8 +79,9 @@ class LocateLandmarks(Leaf):
         if self._seed is None:
             self._seed = int(agent.rng.integers(2**32))
         phrases = [landmark.phrase for landmark in self.landmarks]
+        scale = Scale(self.args.stretch_m, self.args.block_m)
         self.belief = weigh_evidence(
-            agent.start, phrases, self.directions, self.objects, self.args.leg_m, self._seed
+            agent.start, phrases, self.directions, self.objects, scale, self._seed
         )
         return success(repr(self.belief))
 

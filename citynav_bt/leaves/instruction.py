@@ -7,7 +7,7 @@ from pydantic import Field
 from citynav_bt.leaves.agent import Agent
 from citynav_bt.leaves.leaf import Leaf, LeafArgs, Outcome, Writes, failure, prompt_with, success
 from citynav_bt.planning.landmark import Landmarks
-from citynav_bt.planning.landmarks import extract_landmarks, locate_landmarks
+from citynav_bt.planning.landmarks import extract_landmarks, locate_landmarks, without_waysides
 
 
 class ExtractLandmarks(Leaf):
@@ -19,6 +19,11 @@ class ExtractLandmarks(Leaf):
         )
         given: bool = Field(
             False, description="Take the episode file's ready landmarks, and ask no model."
+        )
+        waysides: bool = Field(
+            False,
+            description="Whether to keep junctions, and rivers, parks and the like that the "
+            "route only follows or crosses.",
         )
 
     landmarks = Writes(Landmarks)
@@ -38,6 +43,8 @@ class ExtractLandmarks(Leaf):
         if not landmarks:
             agent.count("no_landmarks")
             return failure(why_none)
+        if not self.args.waysides:
+            landmarks = without_waysides(landmarks, agent.instruction)
         self.landmarks = landmarks
         self.progress = 0
         return success(" > ".join(landmark.phrase for landmark in landmarks))

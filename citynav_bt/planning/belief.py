@@ -16,7 +16,7 @@ from citynav_bt.geometry import Pose
 from citynav_bt.perception.coverage import Places
 from citynav_bt.perception.objects import ObjectMap, Track
 from citynav_bt.planning.directions import Directions
-from citynav_bt.planning.whereabouts import GUESSES, Whereabouts
+from citynav_bt.planning.whereabouts import GUESSES, Scale, Whereabouts
 
 UNDETECTABLE = 0.04  # the chance that a landmark is missed however well the drone looks
 AREA_A_MATCH_M2 = 60_000.0  # a city is taken to hold one thing that fits a phrase in this area
@@ -66,7 +66,7 @@ def weigh_evidence(
     phrases: Sequence[str],
     directions: Directions,
     objects: ObjectMap,
-    leg_m: float,
+    scale: Scale,
     seed: int,
 ) -> Belief:
     """Return the belief about every landmark, given all that has been seen."""
@@ -76,7 +76,7 @@ def weigh_evidence(
     picks = np.empty((0, GUESSES), dtype=np.intp)  # a row a landmark, a column a story
     places = np.empty((0, GUESSES, 2))
     for landmark, known in enumerate(tracks):
-        there = here.then(directions.leg(landmark), leg_m, rng)
+        there = here.then(directions.leg(landmark), scale, rng)
         seen_at = np.array([track.position[:2] for track in known]).reshape(-1, 2)
         chances = np.array([objects.chance(track) for track in known])
         fits = there.densities(seen_at) * chances * AREA_A_MATCH_M2

@@ -1,29 +1,15 @@
 """Reads the motion that an instruction gives between its landmarks."""
 
-import math
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 from citynav_bt.planning.landmark import Landmarks
+from citynav_bt.planning.moves import CLAUSE_BREAK, Move, Travel, moves_in
 
-
-@dataclass(frozen=True)
-class Turn:
-    angle: float  # to the right
-
-
-@dataclass(frozen=True)
-class Face:
-    heading: float  # by the compass
-
-
-@dataclass(frozen=True)
-class Travel:
-    distance_m: float | None = None
-
-
-Move = Turn | Face | Travel
+_TURN_AT = re.compile(r"\b(?:at|after|when|once|over|above)\b(?:\s+\w+){0,3}\s*$")
+_LOCATES = re.compile(r"\b(?:you|your|o.?clock|(?:on|to|at)\s+the)\b")
+_LANDS = re.compile(r"\b(?:land|landing|(?:touch|set|put|settle)\s*(?:it\s+)?down)\b")
+_WILL_SEE = re.compile(r"\b(?:you|you'll|there)\b.*\b(?:see|find|spot|notice|is|be)\b")
 
 
 @dataclass(frozen=True)
@@ -33,7 +19,7 @@ class Leg:
     moves: tuple[Move, ...] = ()
 
     def __str__(self) -> str:
-        return ", ".join(map(_in_words, self.moves)) or "any way"
+        return ", ".join(map(str, self.moves)) or "any way"
 
 
 @dataclass(frozen=True)
@@ -50,41 +36,6 @@ class Directions:
         return self.legs[landmark] if landmark < len(self.legs) else Leg()
 
 
-_COMPASS = {"north": (1, 0), "east": (0, 1), "south": (-1, 0), "west": (0, -1)}
-_HOURS = "one two three four five six seven eight nine ten eleven twelve".split()  # noqa: SIM905
-_SLIGHT = re.compile(r"\b(slight|little|bit|gentl|half|veer|bear|drift|diagonal|edge|ahead and)")
-_SHARP = re.compile(r"\b(sharp|hard|hairpin|behind)")
-_DEGREES = re.compile(r"(\d{1,3})\s*(?:deg|°)")
-_MOVE = re.compile(
-    r"""
-      (?P<back> \b(?: (?:turn|spin|swing|rotate|wheel|come)\w*\s+(?:\w+\s+)?(?:a?round|back|about)
-                      (?!\s+the\b)
-                    | u.?turn | about.(?:face|turn) | behind\s+you | double\s+back | reverse
-                    | (?:opposite|other)\s+(?:direction|way) | way\s+you\s+came | 180
-                    | at\s+your\s+back )\b )
-    | (?P<hour> \b(?:\d\d?|[a-z]+) )\s+o.?clock
-    | (?P<side> \b(?:left|right)\b ) (?!\s+(?:next|after|before|above|over|by\s+the|beside|up\s+to
-                                            |there|here|away|in\s+front|on\s+top|under|behind\s+the)\b)
-    | (?P<compass> \b(?:(?:north|south)[- ]?)?(?:east|west) | \b(?:north|south) )(?:wards?)?\b
-    | (?P<metres> \b\d{1,4} )\s*(?:m|met(?:er|re)s?)\b (?!\s+(?:up|high|above|down|off))
-    | (?P<travel> \b(?: straight | forwards? | ahead | onwards? | along | follow\w* | continu\w+
-                      | carry\s+on | keep\s+(?:going|flying|on) | proceed\w* | cross\w* | across
-                      | in\s*front\s+of\s+you | until | junction | intersection | corner
-                      | blocks? | (?:down|up)\s+the )\b )
-    """,
-    re.VERBOSE,
-)
-_CLAUSE_BREAK = re.compile(r"[.,;!?\n]|\b(?:then|and|before|until)\b")
-# "Pass it on the right" and "keep the river to your left" say nothing of the way to go.
-_ABREAST = re.compile(r"\b(?:pass|keep|leav|with|past)\w*\b.*\b(?:on|to)\s+(?:the|your|its)\s+$")
-_TURN_AT = re.compile(r"\b(?:at|after|when|once|over|above)\b(?:\s+\w+){0,3}\s*$")
-_LOCATES = re.compile(r"\b(?:you|your|o.?clock|(?:on|to)\s+the\s+(?:left|right))\b")
-_CLIMBS = re.compile(
-    r"\b(?:climb|rise|ascend|descend|drop|up|down|height|altitude)\w*(\s+\w+){0,2}\s*$"
-)
-_LANDS = re.compile(r"\b(?:land|landing|(?:touch|set|put|come|settle)\s*(?:it\s+)?down|descend)\b")
-
-
 def read_directions(instruction: str, landmarks: Landmarks) -> Directions:
     """Give each landmark the moves that the text names between it and the one before."""
     text = instruction.lower()
@@ -93,60 +44,40 @@ def read_directions(instruction: str, landmarks: Landmarks) -> Directions:
     read_to = 0
     deferred: list[Move] = []
     for place, ((start, end), index) in enumerate(named):
+        is_last = place + 1 == len(named)
         before = text[read_to:start]
-        limit = named[place + 1][0][0] if place + 1 < len(named) else len(text)
-        after = _CLAUSE_BREAK.split(text[end:limit], maxsplit=1)[0]
-        if not _LOCATES.search(after):
-            after = ""
+        clause = CLAUSE_BREAK.split(before)[-1]
+        after = CLAUSE_BREAK.split(text[end : None if is_last else named[place + 1][0][0]])[0]
+        after = after if _LOCATES.search(after) else ""
         read_to = end + len(after)
 
         # In "turn left at the tower" the turn is said first and made afterwards.
-        clause = _CLAUSE_BREAK.split(before)[-1]
-        late = [move for move in _moves(clause) if not isinstance(move, Travel)]
-        if late and _TURN_AT.search(clause) and place + 1 < len(named):
-            before = before[: len(before) - len(clause)]
-        else:
-            late = []
-        moves = [*deferred, *_moves(before)]
-        if all(isinstance(move, Travel) for move in moves):
-            moves = [*_moves(f"{clause if not late else ''} {after}", len(clause)), *moves]
+        late = _turns(moves_in(clause)) if _TURN_AT.search(clause) and not is_last else []
+        moves = [*deferred, *moves_in(before.removesuffix(clause) if late else before)]
+        moves += _locating(moves_in(after), clause, moves)
         legs[index], deferred = Leg(_merged(moves)), late
-
     last_sentences = text[named[-2][0][1] :] if len(named) > 1 else text
     return Directions(tuple(legs), lands=bool(_LANDS.search(last_sentences)))
 
 
-def _moves(text: str, skip: int = 0) -> Iterator[Move]:
-    for match in _MOVE.finditer(text, skip):
-        before = _CLAUSE_BREAK.split(text[max(0, match.start() - 60) : match.start()])[-1]
-        clause = before + _CLAUSE_BREAK.split(text[match.start() : match.end() + 30])[0]
-        if match["back"]:
-            yield Turn(math.pi)
-        elif match["hour"] and (hour := _hour(match["hour"])):
-            yield Turn(math.remainder(hour * math.tau / 12, math.tau))
-        elif match["side"] and not _ABREAST.search(before) and "180" not in clause:
-            yield Turn(_turn_size(clause) * (1 if match["side"] == "right" else -1))
-        elif match["compass"]:
-            ways = [way for name, way in _COMPASS.items() if name in match["compass"]]
-            yield Face(math.atan2(sum(y for _, y in ways), sum(x for x, _ in ways)))
-        elif match["metres"] and not _CLIMBS.search(before):
-            yield Travel(float(match["metres"]))
-        elif match["travel"]:
-            yield Travel()
+def _turns(moves: list[Move]) -> list[Move]:
+    return [move for move in moves if not isinstance(move, Travel)]
 
 
-def _hour(word: str) -> int | None:
-    if word.isdecimal():
-        return int(word)
-    return _HOURS.index(word) + 1 if word in _HOURS else None
+def _locating(said: list[Move], clause: str, earlier: list[Move]) -> list[Move]:
+    """Return what the words after a landmark add to the way there.
+
+    "Go to the mill on your left" is a turn. After "go straight to" or "you will see", the same
+    words only say on which side it is passed.
+    """
+    travel: list[Move] = [move for move in said if isinstance(move, Travel)]
+    in_passing = moves_in(clause) or _WILL_SEE.search(clause) or any(map(_is_measured, travel))
+    just_turned = earlier and not isinstance(earlier[-1], Travel)
+    return travel if in_passing or just_turned else said
 
 
-def _turn_size(clause: str) -> float:
-    if degrees := _DEGREES.search(clause):
-        return math.radians(int(degrees[1]))
-    if _SLIGHT.search(clause):
-        return math.radians(40)
-    return math.radians(125 if _SHARP.search(clause) else 90)
+def _is_measured(move: Move) -> bool:
+    return isinstance(move, Travel) and move != Travel()
 
 
 def _merged(moves: list[Move]) -> tuple[Move, ...]:
@@ -154,17 +85,7 @@ def _merged(moves: list[Move]) -> tuple[Move, ...]:
     merged: list[Move] = []
     for move in moves:
         if merged and isinstance(move, Travel) and isinstance(last := merged[-1], Travel):
-            merged[-1] = Travel((last.distance_m or 0) + (move.distance_m or 0) or None)
+            merged[-1] = Travel(last.distance_m + move.distance_m, last.blocks + move.blocks)
         else:
             merged.append(move)
     return tuple(merged)
-
-
-def _in_words(move: Move) -> str:
-    match move:
-        case Turn(angle):
-            return f"{'right' if angle > 0 else 'left'} {abs(math.degrees(angle)):.0f}"
-        case Face(heading):
-            return f"heading {math.degrees(heading) % 360:.0f}"
-        case Travel(distance_m):
-            return f"on {distance_m:g} m" if distance_m else "on"

@@ -8,15 +8,35 @@ from numpy.typing import NDArray
 
 from citynav_bt.geometry import Pose
 from citynav_bt.perception.coverage import Places
-from citynav_bt.planning.directions import Face, Leg, Travel, Turn
+from citynav_bt.planning.directions import Leg
+from citynav_bt.planning.moves import Face, Travel, Turn
 
 GUESSES = 4000
 BLUR_M = 14.0  # how far around itself a guess speaks for
-LEG_SPREAD = 0.5  # of the logarithm of a leg's length
-STATED_SPREAD = 0.2  # the same, where the instruction gives the metres
-HEADING_SPREAD = math.radians(22)  # on setting out, and again at each turn
-ASTRAY = 0.1  # the chance that the directions were misread
-ASTRAY_UNTOLD = 0.5  # where there are none: people mention turns, so straight on is likelier
+ASIDE_M = 12.0  # a landmark stands beside the way, not on it
+UNSTATED_SPREAD = 0.5  # of the logarithm of a stretch's length
+BLOCKS_SPREAD = 0.3  # the same, where the instruction counts blocks
+METRES_SPREAD = 0.2  # and where it gives the metres
+HEADING_SPREAD = math.radians(16)  # on setting out, and again at each turn
+ASTRAY = 0.12  # the chance that the directions were misread
+ASTRAY_UNTOLD = 0.4  # where there are none: people mention turns, so straight on is likelier
+ASTRAY_REACH = 1.5  # a misread leg may have held several stretches
+
+
+@dataclass(frozen=True)
+class Scale:
+    """How far a city's directions usually mean."""
+
+    stretch_m: float  # a straight stretch of no stated length
+    block_m: float
+
+    def lengths_m(self, travel: Travel, rng: np.random.Generator) -> NDArray[np.float64]:
+        """Draw a stretch's length for each guess."""
+        if travel == Travel():
+            return self.stretch_m * rng.lognormal(0, UNSTATED_SPREAD, GUESSES)
+        spread = BLOCKS_SPREAD if travel.blocks else METRES_SPREAD
+        stated_m = travel.distance_m + travel.blocks * self.block_m
+        return stated_m * rng.lognormal(0, spread, GUESSES)
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,31 +50,25 @@ class Whereabouts:
     def at(cls, pose: Pose) -> "Whereabouts":
         return cls(np.tile([pose.x, pose.y], (GUESSES, 1)), np.full(GUESSES, pose.yaw))
 
-    def then(self, leg: Leg, typical_m: float, rng: np.random.Generator) -> "Whereabouts":
-        """Return where a leg leads from each place. `typical_m` is its length, unless stated."""
+    def then(self, leg: Leg, scale: Scale, rng: np.random.Generator) -> "Whereabouts":
+        """Return where a leg leads from each place."""
         ends_moving = leg.moves and isinstance(leg.moves[-1], Travel)
-        moves = leg.moves if ends_moving else (*leg.moves, Travel())
-        unstated = max(sum(move == Travel() for move in moves), 1)
-        shares = iter(rng.dirichlet(np.full(unstated, 1.5), GUESSES).T)
-        length_m = typical_m * rng.lognormal(0, LEG_SPREAD, GUESSES) * unstated**0.3
-
         places = self.places.copy()
         headings = self.headings + rng.normal(0, HEADING_SPREAD, GUESSES)
-        for move in moves:
+        for move in leg.moves if ends_moving else (*leg.moves, Travel()):
             match move:
                 case Turn(angle):
                     headings = headings + rng.normal(angle, HEADING_SPREAD, GUESSES)
                 case Face(heading):
                     headings = rng.normal(heading, HEADING_SPREAD, GUESSES)
-                case Travel(None):
-                    places += _offsets(headings, length_m * next(shares))
-                case Travel(float(stated_m)):
-                    metres = stated_m * rng.lognormal(0, STATED_SPREAD, GUESSES)
-                    places += _offsets(headings, metres)
+                case Travel():
+                    places += _offsets(headings, scale.lengths_m(move, rng))
+        places += rng.normal(0, ASIDE_M, places.shape)
 
         astray = rng.random(GUESSES) < (ASTRAY if leg.moves else ASTRAY_UNTOLD)
         headings = np.where(astray, rng.uniform(-math.pi, math.pi, GUESSES), headings)
-        places[astray] = (self.places + _offsets(headings, length_m))[astray]
+        anywhere = self.places + _offsets(headings, ASTRAY_REACH * scale.lengths_m(Travel(), rng))
+        places[astray] = anywhere[astray]
         return Whereabouts(places, headings)
 
     def densities(self, places: Places) -> NDArray[np.float64]:

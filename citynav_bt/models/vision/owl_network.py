@@ -12,6 +12,10 @@ from citynav_bt.models.vision.boxes import Floats, corners
 from citynav_bt.models.vision.precision import quantised, runs_in_int8
 from citynav_bt.models.vision.settings import OwlSettings
 
+_LEVELS = 12  # of each colour channel
+_RAREST_PIXELS = 12  # of the 61 sampled in a patch
+_LATTICE = 5  # patches between those that are always kept
+
 
 class OwlNetwork:
     def __init__(self, settings: OwlSettings) -> None:
@@ -46,7 +50,7 @@ class OwlNetwork:
     def encode_image(self, image: Image) -> tuple[Floats, Floats, Floats]:
         """Return boxes, vectors and offsets. A box's logit is `vector @ query + offset`."""
         patches = self._patches(image)
-        kept = _most_detailed(patches, self._settings.keep)
+        kept = _worth_encoding(patches, self._settings.keep)
         projection = self._vision.embeddings.patch_embedding.weight.flatten(1)
         tokens = patches[kept].flatten(1) @ projection.T + self._positions[kept]
         tokens = self._vision.pre_layernorm(torch.cat([self._summary_token, tokens]))[None]
@@ -74,11 +78,18 @@ class OwlNetwork:
         return squares.permute(1, 3, 0, 2, 4).reshape(-1, 3, self._patch_px**2)
 
 
-def _most_detailed(patches: Tensor, share: float) -> Tensor:
-    """Return the patches that vary most. Those left out are sky, water and bare ground."""
-    detail = patches.var(dim=2).sum(dim=1)
-    ranked = detail.argsort(descending=True, stable=True)
-    return ranked[: round(share * len(patches))].sort().values
+def _worth_encoding(patches: Tensor, share: float) -> Tensor:
+    """Return a sparse lattice of patches, and those whose colours are rarest in the image.
+
+    What is left out repeats what is kept: most of the sky, the roads and the rows of windows.
+    """
+    levels = ((patches[:, :, ::17].clamp(-2, 1.999) + 2) * (_LEVELS / 4)).long()
+    colours = (levels[:, 0] * _LEVELS + levels[:, 1]) * _LEVELS + levels[:, 2]
+    counts = torch.bincount(colours.flatten())[colours].float()
+    commonness = counts.log().topk(_RAREST_PIXELS, largest=False).values.mean(dim=1)
+    side = round(len(patches) ** 0.5)
+    commonness.view(side, side)[_LATTICE // 2 :: _LATTICE, _LATTICE // 2 :: _LATTICE] = -1
+    return commonness.argsort(stable=True)[: round(share * len(patches))].sort().values
 
 
 def _resampled(positions: Tensor, side: int) -> Tensor:

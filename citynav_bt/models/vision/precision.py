@@ -1,5 +1,6 @@
-"""Runs a transformer encoder in fewer bits, on CPUs that have instructions for that."""
+"""Runs a transformer encoder in 8-bit integers, on a CPU."""
 
+import platform
 from collections.abc import Sequence
 from typing import Any
 
@@ -7,37 +8,44 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-_INT8_MAX = 127
+# AVX2 adds pairs of byte products in 16 bits, which full-range weights would overflow.
+_WEIGHT_MAX = 63
+_TOKEN_MAX = 127
+_TOKEN_ZERO = 128
 
 
 def runs_in_int8(precision: str, device: str) -> bool:
-    """Without AVX-512 VNNI, torch multiplies int8 in a plain loop, far slower than float32."""
-    return precision == "int8" and device == "cpu" and bool(torch.cpu._is_vnni_supported())
+    """The int8 kernels are oneDNN's, which torch ships for x86. Elsewhere, float32 runs."""
+    return precision == "int8" and device == "cpu" and platform.machine() in ("x86_64", "AMD64")
 
 
 class Int8Linear(nn.Module):
     """Linear layers side by side, with a scale for each output channel and for each token.
 
-    No scale is shared between tokens, so a result never depends on the rest of the input.
+    No scale is shared between tokens, so one with large values does not blur the rest.
     """
 
     def __init__(self, *layers: nn.Linear) -> None:
         super().__init__()
-        weight, scale = _quantise_rows(torch.cat([layer.weight.detach() for layer in layers]))
-        self._weight = weight.T
-        self._scale = scale.T
+        weight = torch.cat([layer.weight.detach() for layer in layers])
+        scale = _largest_in_rows(weight) / _WEIGHT_MAX
+        packed = torch.ops.onednn.qlinear_prepack((weight / scale).round().to(torch.int8), None)
+        self._weight = (packed, scale[:, 0], torch.zeros(len(weight), dtype=torch.long))
         self._bias = torch.cat([layer.bias.detach() for layer in layers])
 
     def forward(self, tokens: Tensor) -> Tensor:
-        rows, row_scale = _quantise_rows(tokens)
-        product = torch._int_mm(rows, self._weight).float().mul_(row_scale)
-        return torch.addcmul(self._bias, product, self._scale, out=product)
+        scale = _largest_in_rows(tokens) / _TOKEN_MAX
+        rounded = torch.addcdiv(torch.tensor(_TOKEN_ZERO + 0.5), tokens, scale).to(torch.uint8)
+        as_plain_floats = (None, 1.0, 0, torch.float32, "none", [], "")
+        product = torch.ops.onednn.qlinear_pointwise(
+            rounded, 1.0, _TOKEN_ZERO, *self._weight, *as_plain_floats
+        )
+        return torch.addcmul(self._bias, product, scale, out=product)
 
 
-def _quantise_rows(matrix: Tensor) -> tuple[Tensor, Tensor]:
+def _largest_in_rows(matrix: Tensor) -> Tensor:
     largest = torch.maximum(matrix.amax(1, keepdim=True), -matrix.amin(1, keepdim=True))
-    scale = largest.clamp_min(1e-12) / _INT8_MAX
-    return (matrix * scale.reciprocal()).round_().to(torch.int8), scale
+    return largest.clamp_min(1e-12)
 
 
 class Int8Block(nn.Module):
@@ -51,15 +59,13 @@ class Int8Block(nn.Module):
         self._qkv = Int8Linear(attention.q_proj, attention.k_proj, attention.v_proj)
         self._mix = Int8Linear(attention.out_proj)
         self._mlp = nn.Sequential(Int8Linear(mlp.fc1), mlp.activation_fn, Int8Linear(mlp.fc2))
-        has_bfloat16 = torch.cpu._is_avx512_bf16_supported()
-        self._attend_in = torch.bfloat16 if has_bfloat16 else torch.float32
 
     def forward(self, batch: Tensor, *unused: object, **also_unused: object) -> Tensor:
         (tokens,) = batch
-        qkv = self._qkv(self._norm_in(tokens)).to(self._attend_in)
+        qkv = self._qkv(self._norm_in(tokens))
         query, key, value = qkv.view(1, len(tokens), 3, self._heads, -1).permute(2, 0, 3, 1, 4)
         attended = functional.scaled_dot_product_attention(query, key, value)
-        tokens = tokens + self._mix(attended[0].transpose(0, 1).flatten(1).float())
+        tokens = tokens + self._mix(attended[0].transpose(0, 1).flatten(1))
         return tokens.add_(self._mlp(self._norm_out(tokens)))[None]
 
 

@@ -5,5 +5,6 @@ from citynav_bt.planning.landmarks.extraction import (
     extract_landmarks,
     locate_landmarks,
 )
+from citynav_bt.planning.landmarks.waysides import without_waysides
 
-__all__ = ["candidate_landmarks", "extract_landmarks", "locate_landmarks"]
+__all__ = ["candidate_landmarks", "extract_landmarks", "locate_landmarks", "without_waysides"]
