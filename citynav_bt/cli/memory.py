@@ -39,7 +39,7 @@ def build(
     limit: Annotated[int | None, typer.Option(help="Only the first so many episodes.")] = None,
     spacing: Annotated[
         float, typer.Option(metavar="METRES", help="Between the nodes that hold a panorama.")
-    ] = 60.0,
+    ] = 70.0,
     prompt: Annotated[str, typer.Option(help="Names the objects in each view.")] = "caption@1",
     prompts: Prompts = None,
     plugins: Plugins = None,

@@ -14,7 +14,8 @@ from citynav_bt.leaves.leaf import (
     success,
 )
 from citynav_bt.perception import ObjectMap, Scene
-from citynav_bt.perception.appearance import judge_crop
+from citynav_bt.perception.appearance import log_odds_of
+from citynav_bt.perception.evidence import Verdict
 from citynav_bt.planning.belief import Belief, weigh_evidence
 from citynav_bt.planning.directions import Directions, read_directions
 from citynav_bt.planning.landmark import Landmarks
@@ -106,6 +107,10 @@ class CheckCrops(Leaf):
             if len(checked) == self.args.most or suspect.chance < self.args.min_chance:
                 break
             if crop is not None:
-                track.verdict = judge_crop(crop, track.phrase, agent.models.embedder)
+                embedder = agent.models.embedder
+                (log_odds,) = log_odds_of(
+                    track.phrase, embedder.embed_images([crop.image]), embedder
+                )
+                track.verdict = Verdict(float(log_odds), crop.side_px)
                 checked.append(f"{track.phrase} {self.objects.chance(track):.0%}")
         return success(", ".join(checked) or "nothing new to check")

@@ -10,7 +10,7 @@ from citynav_bt.leaves.registry import leaf_registry
 from citynav_bt.models.prompts import PromptLibrary
 from citynav_bt.tree import TreeSource, TreeSpec, load_spec
 
-RECOMMENDED_TREE = "citynav"
+RECOMMENDED_TREE = "citynav-plus"
 
 
 def load_tree(

@@ -1,69 +1,56 @@
-"""Fuses a flight's sightings into objects, so that each is embedded once."""
+"""Chooses the objects of a panorama that memory lacks, so that each is embedded once."""
 
 import math
-from collections import defaultdict
+from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
-from citynav_bt.geometry import Image, Position
 from citynav_bt.memory.flight import RememberedObject
-from citynav_bt.models.roles import Box, Embedder
-from citynav_bt.perception import Scene
+from citynav_bt.models.roles import Embedder
+from citynav_bt.perception import Scene, Sighting
+from citynav_bt.perception.appearance import crop_of
 
 SAME_OBJECT_M = 8.0
+MOST_A_PANORAMA = 10
+FARTHEST_M = 110.0
+NEARER = 0.6  # an object is embedded again from this share of the earlier range
+LARGEST_SHARE = 0.6  # of an image's side: a larger box holds a street, or a part of something
 
 
-@dataclass(frozen=True, eq=False)
-class Glimpse:
-    """What is kept of a sighting until its flight ends."""
+def new_objects(
+    scene: Scene, sight_lines: NDArray[np.float64], embedder: Embedder
+) -> tuple[RememberedObject, ...]:
+    """Return a panorama's most distinctive objects, but for those already seen as well.
 
-    look: int
-    name: str
-    score: float
-    place: Position
-    range_m: float
-    crop: Image
-
-
-def glimpses_in(scene: Scene, look: int) -> list[Glimpse]:
-    return [
-        Glimpse(
-            look,
-            each.phrase,
-            each.score,
-            each.position,
-            math.dist(each.position, scene.pose.position),
-            _crop(scene.views[each.view].rgb, each.box),
-        )
-        for each in scene.sightings
-        if len(each.points)
-    ]
+    `sight_lines` holds each remembered object's place, and where it was seen from.
+    """
+    places = sight_lines[:, 0]
+    ranges_m = np.linalg.norm(places - sight_lines[:, 1], axis=1)
+    times_named = Counter(each.phrase for each in scene.sightings)
+    chosen: list[Sighting] = []
+    for sighting in sorted(scene.sightings, key=lambda s: -s.score / times_named[s.phrase] ** 2):
+        range_m = math.dist(sighting.position, scene.pose.position)
+        same = np.linalg.norm(places - sighting.position, axis=1) <= SAME_OBJECT_M
+        is_known = (same & (ranges_m * NEARER < range_m)).any() or _times_seen(sighting, chosen)
+        if not is_known and range_m <= FARTHEST_M and _is_one_thing(sighting):
+            chosen.append(sighting)
+    return tuple(_remembered(each, scene, embedder) for each in chosen[:MOST_A_PANORAMA])
 
 
-def fuse(
-    glimpses: Sequence[Glimpse], sight_lines: NDArray[np.float64], embedder: Embedder
-) -> dict[int, list[RememberedObject]]:
-    groups: list[list[Glimpse]] = []
-    for glimpse in sorted(glimpses, key=lambda each: -each.score):
-        for group in groups:
-            if math.dist(group[0].place, glimpse.place) <= SAME_OBJECT_M:
-                group.append(glimpse)
-                break
-        else:
-            groups.append([glimpse])
-    objects = defaultdict(list)
-    for group in groups:
-        best = group[0]
-        (vector,) = embedder.embed_images([best.crop])
-        objects[best.look].append(
-            RememberedObject(best.name, best.score, best.place, len(group), vector)
-        )
-    return objects
+def _times_seen(sighting: Sighting, among: Sequence[Sighting]) -> int:
+    return sum(math.dist(sighting.position, each.position) <= SAME_OBJECT_M for each in among)
 
 
-def _crop(image: Image, box: Box) -> Image:
-    left, top, right, bottom = (max(0, round(side)) for side in box)
-    return image[top : bottom + 1, left : right + 1].copy()
+def _is_one_thing(sighting: Sighting) -> bool:
+    left, top, right, bottom = sighting.box
+    height, width = sighting.mask.shape
+    share = max((right - left) / width, (bottom - top) / height)
+    return len(sighting.points) > 0 and share <= LARGEST_SHARE
+
+
+def _remembered(sighting: Sighting, scene: Scene, embedder: Embedder) -> RememberedObject:
+    (vector,) = embedder.embed_images([crop_of(scene.views[sighting.view].rgb, sighting.box)])
+    times = _times_seen(sighting, scene.sightings)
+    return RememberedObject(sighting.phrase, sighting.score, sighting.position, times, vector)

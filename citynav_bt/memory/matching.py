@@ -8,7 +8,8 @@ from numpy.typing import NDArray
 
 from citynav_bt.geometry import Points, Position, as_position
 from citynav_bt.memory.graph import SceneMemory, Seen
-from citynav_bt.models.roles import Embedder, Embeddings
+from citynav_bt.models.roles import Embedder
+from citynav_bt.perception.appearance import log_odds_of
 
 MOST_CANDIDATES = 16  # for each landmark
 
@@ -38,16 +39,16 @@ def recognise(
             Recognition(as_position(objects.places[row]), float(np.exp(scores[row])))
             for row in suppress(objects.places, scores, nms_m, MOST_CANDIDATES)
         )
-        for scores in log_probabilities(objects, embedder.embed_texts(phrases))
+        for scores in log_probabilities(objects, phrases, embedder)
     ]
 
 
-def log_probabilities(objects: Seen, phrases: Embeddings) -> NDArray[np.float64]:
+def log_probabilities(
+    objects: Seen, phrases: Sequence[str], embedder: Embedder
+) -> NDArray[np.float64]:
     """Return the log of the probability that each object (column) is each phrase (row)."""
-    cosines = (phrases @ objects.embeddings.T).astype(np.float64)
-    spread = np.maximum(cosines.std(axis=1, keepdims=True), 1e-6)
-    standing = (cosines - cosines.mean(axis=1, keepdims=True)) / spread
-    return np.asarray(-np.logaddexp(0.0, -2.0 * (standing - 2.5)))
+    log_odds = np.array([log_odds_of(each, objects.embeddings, embedder) for each in phrases])
+    return np.asarray(-np.logaddexp(0.0, -log_odds))
 
 
 def suppress(places: Points, scores: NDArray[np.float64], radius_m: float, most: int) -> list[int]:

@@ -93,10 +93,10 @@ def recall(
     seen = nearby.objects if query.objective == "probability" else nearby.views
     if not phrases or not len(seen.places):
         return None
-    texts = embedder.embed_texts(phrases)
     if query.objective == "probability":
-        scores, floor = log_probabilities(seen, texts), math.log(query.floor)
+        scores, floor = log_probabilities(seen, phrases, embedder), math.log(query.floor)
     else:
+        texts = embedder.embed_texts(phrases)
         scores, floor = (texts @ seen.embeddings.T).astype(np.float64), query.floor
 
     candidates = [_candidates(nearby, seen, row, floor, query) for row in scores]

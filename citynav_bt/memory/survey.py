@@ -12,14 +12,14 @@ from citynav_bt.errors import InputError
 from citynav_bt.geometry import STEP_M, Points, Pose, Position, View, ground_distance
 from citynav_bt.memory.clearance import Clearance
 from citynav_bt.memory.flight import Look
-from citynav_bt.memory.fusion import Glimpse, fuse, glimpses_in
-from citynav_bt.models.roles import Embeddings, Models
+from citynav_bt.memory.fusion import new_objects
+from citynav_bt.models.roles import Models
 from citynav_bt.perception import perceive
 
 PANORAMA = (0.0, math.pi / 2, math.pi, -math.pi / 2)
 THUMBNAIL_PX = 96
 # Asked of every view besides its captions, so that a thing with no caption is remembered too.
-ANYTHING = ("landmark", "structure", "tall object")
+ANYTHING = ("structure",)
 
 Camera = Callable[[Pose, Sequence[float]], list[View]]
 
@@ -28,7 +28,7 @@ Camera = Callable[[Pose, Sequence[float]], list[View]]
 class SurveyOptions:
     """How closely a path is looked at."""
 
-    spacing_m: float = 60.0  # between panoramas
+    spacing_m: float = 70.0  # between panoramas
     prompt: str = "caption@1"
 
     def __post_init__(self) -> None:
@@ -44,35 +44,25 @@ class Known:
     sight_lines: NDArray[np.float64] = field(default_factory=lambda: np.zeros((0, 2, 3)))
 
 
-@dataclass(frozen=True, eq=False)
-class _Panorama:
-    clearance: Clearance
-    views: Embeddings
-    thumbnail: bytes
-
-
 def survey(
     path: Sequence[Pose], camera: Camera, models: Models, known: Known, options: SurveyOptions
 ) -> list[Look]:
     """Return the panoramas that a path adds to what is known, with the new objects in them."""
     clearances = list(known.clearances)
-    panoramas: list[_Panorama] = []
-    glimpses: list[Glimpse] = []
+    sight_lines = known.sight_lines
+    looks = []
     for pose in viewpoints(path):
         if any(_covers(each, pose.position, options.spacing_m) for each in clearances):
             continue
         views = camera(pose, PANORAMA)
-        scene = perceive(pose, views, models, ANYTHING, options.prompt, boxes_per_phrase=2)
-        glimpses += glimpses_in(scene, len(panoramas))
+        scene = perceive(pose, views, models, ANYTHING, options.prompt)
+        objects = new_objects(scene, sight_lines, models.embedder)
+        lines = np.reshape([(each.place, pose.position) for each in objects], (-1, 2, 3))
+        sight_lines = np.concatenate([sight_lines, lines])
         clearances.append(Clearance.of(pose.position, views))
         embeddings = models.embedder.embed_images([view.rgb for view in views])
-        panoramas.append(_Panorama(clearances[-1], embeddings, _thumbnail(views)))
-
-    objects = fuse(glimpses, known.sight_lines, models.embedder)
-    return [
-        Look(each.clearance, each.views, each.thumbnail, tuple(objects.get(index, ())))
-        for index, each in enumerate(panoramas)
-    ]
+        looks.append(Look(clearances[-1], embeddings, _thumbnail(views), objects))
+    return looks
 
 
 def viewpoints(path: Sequence[Pose]) -> Sequence[Pose]:

@@ -4,30 +4,21 @@ import re
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from citynav_bt.geometry import Image
 from citynav_bt.models.roles import Box, Embedder
-from citynav_bt.perception.evidence import Verdict
 
 MARGIN = 0.12  # of the box's longer side, all round
 COLOURS = ("red", "orange", "yellow", "green", "blue", "purple", "brown", "white", "grey", "black")
-# What a detector's wrong boxes land on, in any city.
-RIVALS = (
-    "building",
-    "apartment block",
-    "office tower",
-    "house",
-    "roof",
-    "wall",
-    "road",
-    "tree",
-    "lawn",
-    "car",
-    "water",
-    "sky",
-    "street lamp",
-    "city",
-)
+# Words that fit any picture. They give the zero of a fit, which differs between embedders.
+VAGUE = ("object", "photo", "thing", "picture", "something")
+
+# A logistic fit to crops from the training cities, in cosines.
+_ODDS_AT_ZERO = -5.8
+_ODDS_A_COSINE = 100.0
+_ODDS_A_COLOUR_COSINE = 50.0
+_WORST_COLOUR = -0.04
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,7 +39,17 @@ def crop_of(image: Image, box: Box) -> Image:
     return np.ascontiguousarray(image[rows, columns])
 
 
-def judge_crop(crop: Crop, phrase: str, embedder: Embedder) -> Verdict:
-    texts = embedder.embed_texts([phrase, *RIVALS])
-    fits = texts @ embedder.embed_images([crop.image])[0]
-    return Verdict(float(np.clip((fits[0] - fits[1:].max()) * 100, -3, 3)), crop.side_px)
+def log_odds_of(
+    phrase: str, crops: NDArray[np.floating], embedder: Embedder
+) -> NDArray[np.float64]:
+    """Return the log odds that each embedded crop shows what a phrase names, in its colour."""
+    crops = crops.astype(np.float32)
+    cosines = embedder.embed_texts([phrase, *VAGUE]) @ crops.T
+    odds = _ODDS_AT_ZERO + _ODDS_A_COSINE * (cosines[0] - cosines[1:].mean(axis=0))
+
+    words = re.findall(r"\w+", phrase.lower().replace("gray", "grey"))
+    if named := [COLOURS.index(word) for word in words if word in COLOURS]:
+        cosines = embedder.embed_texts([f"something {each}" for each in COLOURS]) @ crops.T
+        shortfall = cosines[named].max(axis=0) - cosines.max(axis=0)
+        odds += _ODDS_A_COLOUR_COSINE * np.maximum(shortfall, _WORST_COLOUR)
+    return np.asarray(odds, dtype=np.float64)

@@ -4,13 +4,19 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-import numpy as np
-
 from citynav_bt.geometry import Position
 
-LEAST_SCORE = 0.002  # what a view with no box counts as
-USUAL_SCORE = 0.015  # of a phrase's best box in a view, until the episode shows otherwise
-USUAL_WEIGHT = 3  # in views
+LEAST_SCORE = 0.002  # what a box that was too weak to keep counts as
+
+# In log odds. A raw score says little, as it depends on the phrase: what counts is how far a box
+# stands out from the phrase's other boxes in its view.
+_PLAIN_BOX = -2.6
+_A_STANDING = 1.5
+_A_STANDING_ONCE_JUDGED = 0.7
+_MOST_STANDING = 2.5
+_A_FURTHER_SIGHTING = 0.4
+_A_MISS = -0.7
+_MOST_COUNTED = 3  # sightings or misses: a detector repeats its own mistakes
 
 
 @dataclass(frozen=True)
@@ -20,34 +26,35 @@ class Glimpse:
     camera: Position
     position: Position
     score: float
-    best_score: float  # of the same phrase in the same view
+    weakest_score: float  # of the boxes kept for the same phrase in the same view
     width_m: float
-    height_m: float
     whole: bool  # the frame does not cut it off
 
     @property
     def range_m(self) -> float:
         return math.dist(self.camera, self.position)
 
+    @property
+    def standing(self) -> float:
+        ratio = max(self.score, LEAST_SCORE) / max(self.weakest_score, LEAST_SCORE)
+        return min(math.log(ratio), _MOST_STANDING)
+
 
 @dataclass(frozen=True)
 class Verdict:
     """What the embedder made of a crop."""
 
-    margin: float  # how much better the phrase fits than its best rival, in their deviations
+    log_odds: float
     crop_px: float
 
 
-def chance_of_match(
-    glimpses: Sequence[Glimpse],
-    misses: int,
-    best_scores: Sequence[float],
-    verdict: Verdict | None,
-    remembered: float | None,
-) -> float:
-    if not glimpses:
-        return remembered or 0.0
-    best = max(each.score for each in glimpses)
-    logit = 1.2 * math.log(best / 0.06) + 0.5 * (len(glimpses) - 1) - misses
-    logit += verdict.margin if verdict else 0.0
-    return float(1 / (1 + np.exp(-logit)))
+def chance_of_match(glimpses: Sequence[Glimpse], misses: int, verdict: Verdict | None) -> float:
+    """Return the probability that an object fits its phrase, from its boxes and its crop."""
+    standing = max((each.standing for each in glimpses), default=0.0)
+    if verdict is None:
+        log_odds = _PLAIN_BOX + _A_STANDING * standing
+    else:
+        log_odds = verdict.log_odds + _A_STANDING_ONCE_JUDGED * (standing - 0.5)
+    log_odds += _A_FURTHER_SIGHTING * min(max(len(glimpses) - 1, 0), _MOST_COUNTED)
+    log_odds += _A_MISS * min(misses, _MOST_COUNTED)
+    return (1 + math.tanh(log_odds / 2)) / 2

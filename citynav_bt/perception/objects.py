@@ -16,6 +16,7 @@ from citynav_bt.perception.scene import Scene, Sighting
 SAME_WITHIN_M = 8.0  # and more for a wide object, whose visible side changes with the viewpoint
 SECOND_PLACE_M = 10.0
 CLEARER = 1.5  # times as many pixels a side
+REMEMBERED_PX = 30.0  # memory keeps no crop; one clearer than this is judged afresh
 MISS_WITHIN = 1.3  # times the farthest range at which the object was seen
 
 
@@ -30,7 +31,6 @@ class Track:
     inspections: int = 0  # flights made to see it better
     crop: Crop | None = None  # its clearest picture
     verdict: Verdict | None = None  # the embedder's, on a crop
-    remembered: float | None = None  # the probability that memory gave it
 
     @property
     def width_m(self) -> float:
@@ -63,7 +63,6 @@ class ObjectMap:
     def __init__(self, centre: Position) -> None:
         self.coverage = Coverage(centre)
         self._tracks: defaultdict[str, list[Track]] = defaultdict(list)
-        self._best_scores: defaultdict[str, list[float]] = defaultdict(list)  # one a view
 
     def __repr__(self) -> str:
         counts = (f"{phrase}: {len(tracks)}" for phrase, tracks in self._tracks.items())
@@ -74,8 +73,7 @@ class ObjectMap:
 
     def chance(self, track: Track) -> float:
         """Return the probability that an object fits its phrase, wherever it stands."""
-        usual = self._best_scores[track.phrase.casefold()]
-        return chance_of_match(track.glimpses, track.misses, usual, track.verdict, track.remembered)
+        return chance_of_match(track.glimpses, track.misses, track.verdict)
 
     def add(self, scene: Scene, phrases: Iterable[str]) -> None:
         """Take in a scene in which some phrases were looked for."""
@@ -86,20 +84,20 @@ class ObjectMap:
             for index, view in enumerate(scene.views):
                 self._add_view(view, phrase, [each for each in found if each.view == index])
 
-    def remember(self, phrase: str, position: Position, probability: float) -> None:
-        """Take in an object that memory holds."""
+    def remember(self, phrase: str, position: Position, log_odds: float) -> None:
+        """Take in an object that memory holds, unless the drone has judged it itself."""
         track = self._track_at(phrase, position, SAME_WITHIN_M)
-        track.remembered = max(track.remembered or 0.0, probability)
+        track.verdict = track.verdict or Verdict(log_odds, REMEMBERED_PX)
 
     def forget(self) -> None:
         """Drop every object, and keep where the drone has looked."""
         self._tracks.clear()
 
     def _add_view(self, view: View, phrase: str, best_first: list[Sighting]) -> None:
-        self._best_scores[phrase].append(best_first[0].score if best_first else 0.0)
+        weakest_score = best_first[-1].score if len(best_first) > 1 else 0.0
         seen: list[Track] = []
         for sighting in best_first:
-            glimpse = _glimpse(view, sighting, best_first[0].score)
+            glimpse = _glimpse(view, sighting, weakest_score)
             track = self._track_at(phrase, sighting.position, SAME_WITHIN_M + glimpse.width_m / 2)
             if track not in seen:
                 seen.append(track)
@@ -120,8 +118,8 @@ class ObjectMap:
         return tracks[-1]
 
 
-def _glimpse(view: View, sighting: Sighting, best_score: float) -> Glimpse:
-    left, top, right, bottom = sighting.box
+def _glimpse(view: View, sighting: Sighting, weakest_score: float) -> Glimpse:
+    left, _, right, bottom = sighting.box
     depth_m = float(view.project(np.array([sighting.position]))[0, 2])
     height, width = view.depth.shape
     margin = 0.01 * width
@@ -129,9 +127,8 @@ def _glimpse(view: View, sighting: Sighting, best_score: float) -> Glimpse:
         camera=view.camera.position,
         position=sighting.position,
         score=sighting.score,
-        best_score=best_score,
+        weakest_score=weakest_score,
         width_m=(right - left) * depth_m / view.focal_px,
-        height_m=(bottom - top) * depth_m / view.focal_px,
         whole=margin < left and right < width - margin and bottom < height - margin,
     )
 

@@ -1,10 +1,9 @@
-"""Cuts an object's mask from depth, as the surface that fills its box and ends at the edges."""
+"""Cuts an object's mask from depth, as the surface that spans its box and ends at the edges."""
 
 import math
 from collections.abc import Sequence
 
 import numpy as np
-from numpy.typing import NDArray
 
 from citynav_bt.geometry import View
 from citynav_bt.models.roles import Box, Mask
@@ -15,6 +14,7 @@ _BIN_RATIO = 1.06  # between the depths of neighbouring bins
 _BIN_EDGES_M = 0.5 * _BIN_RATIO ** np.arange(160)
 _LEAST_KNOWN = 0.05  # with less of the box in range, the object is beyond it
 _OUTSIDE_WEIGHT = 3.0
+_NEARER_WEIGHT = 1.1  # for each bin
 _GROUND_M = 0.7
 _LEAST_STANDING = 0.25  # with less of the mask above the ground, the object is the ground
 
@@ -47,7 +47,10 @@ def _mask(view: View, box: Box) -> Mask:
 
 
 def _object_depth(view: View, box: Box) -> float | None:
-    """Return the depth that is common in the middle of the box and rare around it."""
+    """Return the nearest depth that spans the box and is rare around it.
+
+    Area does not count: a crane or a mast covers little of its box.
+    """
     left, top, right, bottom = box
     steps = (np.arange(-_MARGIN, _SAMPLES + _MARGIN) + 0.5) / _SAMPLES
     rows = np.floor(top + steps * (bottom - top)).astype(np.intp)
@@ -61,20 +64,16 @@ def _object_depth(view: View, box: Box) -> float | None:
     if inside.sum() < _LEAST_KNOWN * _SAMPLES**2:
         return None
 
-    central = np.exp(-(((steps - 0.5) / 0.5) ** 2))
-    fill = _histogram(depth[inside], np.outer(central, central)[inside])
-    count = _histogram(depth[inside])
-    spill = _histogram(depth[known & ~inside])
-    best = int(np.argmax(fill * count / (count + _OUTSIDE_WEIGHT * spill + 1e-9)))
-    chosen = depth[inside][np.abs(np.digitize(depth[inside], _BIN_EDGES_M) - best) <= 1]
-    return float(np.median(chosen))
-
-
-def _histogram(
-    depths: NDArray[np.float32], weights: NDArray[np.float64] | None = None
-) -> NDArray[np.floating]:
-    counts = np.bincount(np.digitize(depths, _BIN_EDGES_M), weights, len(_BIN_EDGES_M) + 1)
-    return np.convolve(counts, [0.7, 1.0, 0.7], mode="same")
+    bins = np.digitize(depth, _BIN_EDGES_M)
+    candidates = np.unique(bins[inside])
+    about = known & (np.abs(bins - candidates[:, None, None]) <= 1)  # (candidate, row, column)
+    own = about & inside
+    count, spill = own.sum(axis=(1, 2)), (about & ~inside).sum(axis=(1, 2))
+    contained = count / (count + _OUTSIDE_WEIGHT * spill)
+    rows_spanned, columns_spanned = own.any(axis=2).sum(axis=1), own.any(axis=1).sum(axis=1)
+    nearness = _NEARER_WEIGHT ** -candidates.astype(np.float64)
+    best = np.argmax(contained * rows_spanned**2 * columns_spanned**0.5 * nearness)
+    return float(np.median(depth[own[best]]))
 
 
 def _without_ground(view: View, near: Mask, top: int, left: int) -> Mask:
