@@ -5,13 +5,13 @@ description: >-
   search where a landmark is likeliest, and stop only at one confirmed from a second place.
 params:
   reach_m: 20.0
-  height_m: 24.0
+  height_m: 26.0
 do:
   - ExtractLandmarks: {id: read, prompt: landmarks@1}
   - ReadDirections: {id: directions}
   - StartMap
   - LocateLandmarks
-  - TakeOff: {height_m: 20}
+  - TakeOff: {height_m: 24}
   - Fallback:
       - Budget:
           id: seek
@@ -19,14 +19,16 @@ do:
           do:
             - Loop:
                 until: AllLandmarksReached
-                limit: 30
+                limit: 40
                 do:
                   - Fallback:
                       - Sequence:
                           id: exploit
                           do:
+                            - RecallObjects
+                            - LocateLandmarks
                             - MemoryLookup: {radius_m: $reach_m}
-                            - DijkstraTraverse
+                            - DijkstraTraverse: {last: false}
                       - Sequence:
                           id: explore
                           do:
@@ -40,8 +42,13 @@ do:
                             - Fallback:
                                 - ApproachLandmark: {id: approach, height_m: $height_m}
                                 - SearchUnseen: {id: search, height_m: $height_m}
+                                - ApproachLandmark:
+                                    id: settle
+                                    min_chance: 0.2
+                                    max_doubt: 10
+                                    height_m: $height_m
                                 - Sequence:
-                                    - Perceive: {prompt: caption@1}
+                                    - Perceive: {prompt: caption@1, ports: {gaze: no_gaze}}
                                     - SelectOROI: {id: choose, prompt: oroi@1}
                                     - PlanWaypoint
                       - RandomWalk

@@ -11,11 +11,11 @@ from citynav_bt.leaves.leaf import (
     Reads,
     Updates,
     Writes,
+    failure,
     success,
 )
+from citynav_bt.memory import PlacePriors, recognise
 from citynav_bt.perception import ObjectMap, Scene
-from citynav_bt.perception.appearance import log_odds_of
-from citynav_bt.perception.evidence import Verdict
 from citynav_bt.planning.belief import Belief, weigh_evidence
 from citynav_bt.planning.directions import Directions, read_directions
 from citynav_bt.planning.landmark import Landmarks
@@ -60,6 +60,30 @@ class TrackObjects(Leaf):
         return success(repr(self.objects))
 
 
+class RecallObjects(Leaf):
+    """Puts on the map, once, the remembered objects that fit the landmarks. Fails with none."""
+
+    class Args(LeafArgs):
+        radius_m: PositiveFloat = Field(800, description="How far from the start to recall.")
+
+    landmarks = Reads(Landmarks)
+    objects = Updates(ObjectMap)
+
+    _recalled: int | None = None
+
+    def step(self, agent: Agent) -> Outcome:
+        if self._recalled is None:
+            self._recalled = 0
+            nearby = agent.memory.objects.within(agent.start.position, self.args.radius_m)
+            for phrase in dict.fromkeys(landmark.phrase for landmark in self.landmarks):
+                for place, log_odds in recognise(nearby, phrase, agent.models.embedder):
+                    self.objects.remember(phrase, place, log_odds)
+                    self._recalled += 1
+        if not self._recalled:
+            return failure("memory holds nothing like the landmarks")
+        return success(f"{self._recalled} objects")
+
+
 class LocateLandmarks(Leaf):
     """Weighs the map's objects against the directions, for every landmark at once."""
 
@@ -73,6 +97,7 @@ class LocateLandmarks(Leaf):
     directions = Reads(Directions, default=Directions())
     objects = Reads(ObjectMap)
     belief = Writes(Belief)
+    priors = Writes(PlacePriors)
 
     _seed: int | None = None  # one for the episode, so that only new evidence moves the belief
 
@@ -84,6 +109,7 @@ class LocateLandmarks(Leaf):
         self.belief = weigh_evidence(
             agent.start, phrases, self.directions, self.objects, scale, self._seed
         )
+        self.priors = PlacePriors(tuple(guess.chance_at for guess in self.belief.guesses))
         return success(repr(self.belief))
 
 
@@ -91,9 +117,9 @@ class CheckCrops(Leaf):
     """Asks the embedder whether the likeliest objects look like their phrases, colour included."""
 
     class Args(LeafArgs):
-        most: PositiveInt = Field(3, description="The most crops to check at a time.")
+        most: PositiveInt = Field(4, description="The most crops to check at a time.")
         min_chance: float = Field(
-            0.05, ge=0, le=1, description="Objects less likely to be meant are not checked."
+            0.008, ge=0, le=1, description="Objects less likely to be meant are not checked."
         )
 
     belief = Reads(Belief)
@@ -101,16 +127,10 @@ class CheckCrops(Leaf):
 
     def step(self, agent: Agent) -> Outcome:
         suspects = [each for guess in self.belief.guesses for each in guess.suspects]
-        checked = []
-        for suspect in sorted(suspects, key=lambda each: -each.chance):
-            track, crop = suspect.track, suspect.track.unjudged_crop
-            if len(checked) == self.args.most or suspect.chance < self.args.min_chance:
-                break
-            if crop is not None:
-                embedder = agent.models.embedder
-                (log_odds,) = log_odds_of(
-                    track.phrase, embedder.embed_images([crop.image]), embedder
-                )
-                track.verdict = Verdict(float(log_odds), crop.side_px)
-                checked.append(f"{track.phrase} {self.objects.chance(track):.0%}")
-        return success(", ".join(checked) or "nothing new to check")
+        suspects.sort(key=lambda each: -each.chance)
+        worth = [each.track for each in suspects if each.chance >= self.args.min_chance]
+        checked = [track for track in dict.fromkeys(worth) if track.crop][: self.args.most]
+        for track in checked:
+            track.judge(agent.models.embedder)
+        verdicts = ", ".join(f"{track.phrase} {track.chance:.0%}" for track in checked)
+        return success(verdicts or "nothing new to check")

@@ -55,6 +55,7 @@ class DijkstraTraverse(Leaf):
             "Left out, it suits the objective.",
         )
         skip: bool = Field(True, description="Whether to pass over landmarks that memory lacks.")
+        last: bool = Field(True, description="False leaves the last landmark to other leaves.")
         radius_m: PositiveFloat = Field(600, description="The radius of the subgraph searched.")
         nms_m: PositiveFloat = Field(15, description="Candidates this close count as one.")
         standoff_m: PositiveFloat = Field(
@@ -75,8 +76,10 @@ class DijkstraTraverse(Leaf):
 
     def step(self, agent: Agent) -> Outcome:
         phrases = [landmark.phrase for landmark in self.landmarks[self.progress :]]
+        phrases = phrases if self.args.last else phrases[:-1]
+        priors = PlacePriors(self.priors.chances[self.progress :])
         embedder = agent.models.embedder
-        found = recall(agent.memory, self.entry, phrases, embedder, self._query(), self.priors)
+        found = recall(agent.memory, self.entry, phrases, embedder, self._query(), priors)
         if found is None:
             return failure("memory holds no confident route past the remaining landmarks")
         if self._was_tried(found.matches[-1].place):

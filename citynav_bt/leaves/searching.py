@@ -23,6 +23,7 @@ from citynav_bt.planning.route import Route, Visit
 from citynav_bt.planning.search import Gaze, best_gaze, best_viewpoint
 
 LATER = 0.6  # what finding a landmark is worth, against finding the one before it
+SPARE_HEIGHT_M = 14.0  # any higher, and a near object drops out of a level camera's frame
 
 
 def _at_height(place: Pose, objects: ObjectMap, height_m: float) -> Position:
@@ -35,7 +36,7 @@ class AimCamera(Leaf):
 
     class Args(LeafArgs):
         min_gain: float = Field(
-            0.06, ge=0, le=1, description="The chance of finding a landmark that is worth a view."
+            0.05, ge=0, le=1, description="The chance of finding a landmark that is worth a view."
         )
 
     belief = Reads(Belief)
@@ -73,7 +74,7 @@ class ApproachLandmark(Leaf):
         places: PositiveInt = Field(2, description="It is confirmed when seen from this many.")
         within_m: PositiveFloat = Field(85, description="One of them must be this near.")
         standoff_m: NonNegativeFloat = Field(6, description="How far short of it the route ends.")
-        height_m: PositiveFloat = Field(24, description="The height to fly at, above the ground.")
+        height_m: PositiveFloat = Field(24, description="The least height above the ground.")
 
     belief = Reads(Belief)
     progress = Reads(int)
@@ -105,15 +106,19 @@ class ApproachLandmark(Leaf):
 
     def _visit(self, pose: Pose, landmark: int, suspect: Suspect) -> Outcome:
         end = beside(pose, suspect.track, self.args.standoff_m)
-        waypoint = _at_height(end, self.objects, self.args.height_m)
-        self.route = Route((waypoint,), (Visit(landmark, suspect.track.position),))
+        self.route = Route((self._level(end),), (Visit(landmark, suspect.track.position),))
         self.target = None
         return success(f"to '{suspect.track.phrase}' ({suspect.chance:.0%})")
+
+    def _level(self, place: Pose) -> Position:
+        """Keep the drone's height where it will do, since each climb or descent costs actions."""
+        lowest = _at_height(place, self.objects, self.args.height_m)
+        return (place.x, place.y, min(lowest[2], max(place.z, lowest[2] - SPARE_HEIGHT_M)))
 
     def _inspect(self, pose: Pose, suspect: Suspect) -> Outcome:
         suspect.track.inspections += 1
         place = vantage(pose, suspect.track)
-        self.route = Route((_at_height(place, self.objects, self.args.height_m),))
+        self.route = Route((self._level(place),))
         self.target = suspect
         return success(f"for a closer look at '{suspect.track.phrase}' ({suspect.chance:.0%})")
 
@@ -127,9 +132,9 @@ class SearchUnseen(Leaf):
     class Args(LeafArgs):
         height_m: PositiveFloat = Field(24, description="The first height, above the ground.")
         climb_m: NonNegativeFloat = Field(6, description="How much higher each further try is.")
-        max_height_m: PositiveFloat = Field(42, description="The highest to search from.")
+        max_height_m: PositiveFloat = Field(38, description="The highest to search from.")
         min_chance: float = Field(
-            0.02, ge=0, le=1, description="It fails when less than this is left to uncover."
+            0.01, ge=0, le=1, description="It fails when less than this is left to uncover."
         )
 
     belief = Reads(Belief)

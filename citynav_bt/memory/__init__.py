@@ -3,7 +3,7 @@
 from citynav_bt.memory.contents import FlightInfo, MemoryInfo, SceneInfo, describe
 from citynav_bt.memory.flight import Flight, Look, Origin, RememberedObject
 from citynav_bt.memory.graph import SceneMemory, Seen, WaypointId
-from citynav_bt.memory.matching import Recognition, recognise
+from citynav_bt.memory.matching import recognise
 from citynav_bt.memory.picture import draw
 from citynav_bt.memory.recall import Match, Objective, PlacePriors, Query, Recollection, recall
 from citynav_bt.memory.search import Walk, best_walk
@@ -21,7 +21,6 @@ __all__ = [
     "Origin",
     "PlacePriors",
     "Query",
-    "Recognition",
     "Recollection",
     "RememberedObject",
     "SceneInfo",

@@ -1,46 +1,28 @@
 """How well what is remembered fits a landmark's phrase."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
 from citynav_bt.geometry import Points, Position, as_position
-from citynav_bt.memory.graph import SceneMemory, Seen
+from citynav_bt.memory.graph import Seen
 from citynav_bt.models.roles import Embedder
 from citynav_bt.perception.appearance import log_odds_of
 
 MOST_CANDIDATES = 16  # for each landmark
+LEAST_LOG_ODDS = -3.0
+SAME_OBJECT_M = 15.0
 
 
-@dataclass(frozen=True)
-class Recognition:
-    """A remembered object, and the chance that a phrase fits it. A phrase may fit several."""
-
-    place: Position
-    probability: float
-
-
-def recognise(
-    memory: SceneMemory,
-    phrases: Sequence[str],
-    embedder: Embedder,
-    near: Position,
-    radius_m: float = 600.0,
-    nms_m: float = 15.0,
-) -> list[tuple[Recognition, ...]]:
-    """Return the remembered objects that fit each phrase best, likeliest first."""
-    objects = memory.objects.within(near, radius_m)
-    if not phrases or not len(objects.places):
-        return [() for _ in phrases]
-    return [
-        tuple(
-            Recognition(as_position(objects.places[row]), float(np.exp(scores[row])))
-            for row in suppress(objects.places, scores, nms_m, MOST_CANDIDATES)
-        )
-        for scores in log_probabilities(objects, phrases, embedder)
-    ]
+def recognise(objects: Seen, phrase: str, embedder: Embedder) -> list[tuple[Position, float]]:
+    """Return the places of the objects that may fit a phrase, best first, with their log odds."""
+    if not len(objects.places):
+        return []
+    log_odds = log_odds_of(phrase, objects.embeddings, embedder)
+    likely = np.where(log_odds >= LEAST_LOG_ODDS, log_odds, -np.inf)
+    kept = suppress(objects.places, likely, SAME_OBJECT_M, MOST_CANDIDATES)
+    return [(as_position(objects.places[row]), float(log_odds[row])) for row in kept]
 
 
 def log_probabilities(

@@ -16,29 +16,28 @@ from citynav_bt.memory.search import best_walk
 from citynav_bt.models.roles import Embedder
 
 Objective = Literal["probability", "cosine"]
-Density = Callable[[Position], float]  # the chance for each square metre
 
 # A metre left between a node and its landmark counts as this many flown, so that a walk goes to
 # the node beside the landmark, though not by a long detour.
 OFF_GRAPH_WEIGHT = 2.0
 STRAIGHT_WITHIN_M = 1.5
-# A prior this dense neither helps nor harms a candidate: it is even over a 300 m square.
-NEUTRAL_DENSITY = 1 / 300**2
 
 
 @dataclass(frozen=True)
 class PlacePriors:
-    """Where the next landmarks are expected, in order. Those past its end may be anywhere."""
+    """For each landmark, the chance that an object at a place is the one meant."""
 
-    densities: tuple[Density, ...] = ()
+    chances: tuple[Callable[[Position], float], ...] = ()
 
-    def log_odds(self, landmark: int, places: Points) -> NDArray[np.float64]:
-        """Return how much each place gains, or loses, as a candidate for a landmark."""
-        if landmark >= len(self.densities):
+    def __repr__(self) -> str:
+        return f"for {len(self.chances)} landmarks"
+
+    def log_chances(self, landmark: int, places: Points) -> NDArray[np.float64]:
+        """Return what each place loses as a candidate: nothing, where there is no prior."""
+        if landmark >= len(self.chances):
             return np.zeros(len(places))
-        densities = np.array([self.densities[landmark](as_position(place)) for place in places])
         with np.errstate(divide="ignore"):
-            return np.asarray(np.log(densities / NEUTRAL_DENSITY))
+            return np.log([self.chances[landmark](as_position(place)) for place in places])
 
 
 @dataclass(frozen=True)
@@ -102,7 +101,7 @@ def recall(
     candidates = [_candidates(nearby, seen, row, floor, query) for row in scores]
     if priors:
         for landmark, each in enumerate(candidates):
-            each.gains[:] += priors.log_odds(landmark, each.places)[:, None]
+            each.gains[:] += priors.log_chances(landmark, each.places)[:, None]
     gains = np.array([each.gains.max(axis=0, initial=-np.inf) for each in candidates])
     walk = best_walk(nearby, start, gains, query.cost_per_m, floor if query.skip else -math.inf)
     if walk is None:

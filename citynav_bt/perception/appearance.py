@@ -27,6 +27,7 @@ class Crop:
 
     image: Image
     side_px: float  # how large the object is in it
+    heading: float  # from the camera to the object
 
 
 def crop_of(image: Image, box: Box) -> Image:

@@ -10,12 +10,13 @@ LEAST_SCORE = 0.002  # what a box that was too weak to keep counts as
 
 # In log odds. A raw score says little, as it depends on the phrase: what counts is how far a box
 # stands out from the phrase's other boxes in its view.
-_PLAIN_BOX = -2.6
+_PLAIN_BOX = -4.4
 _A_STANDING = 1.5
 _A_STANDING_ONCE_JUDGED = 0.7
 _MOST_STANDING = 2.5
-_A_FURTHER_SIGHTING = 0.4
+_A_FURTHER_SIGHTING = 0.3
 _A_MISS = -0.7
+_BEST_VERDICT_SHARE = 0.65  # the clearest crop has the rest: one side may be hard to tell
 _MOST_COUNTED = 3  # sightings or misses: a detector repeats its own mistakes
 
 
@@ -46,15 +47,31 @@ class Verdict:
 
     log_odds: float
     crop_px: float
+    heading: float | None = None  # in which the camera saw it; memory does not keep this
 
 
-def chance_of_match(glimpses: Sequence[Glimpse], misses: int, verdict: Verdict | None) -> float:
-    """Return the probability that an object fits its phrase, from its boxes and its crop."""
-    standing = max((each.standing for each in glimpses), default=0.0)
-    if verdict is None:
-        log_odds = _PLAIN_BOX + _A_STANDING * standing
-    else:
-        log_odds = verdict.log_odds + _A_STANDING_ONCE_JUDGED * (standing - 0.5)
-    log_odds += _A_FURTHER_SIGHTING * min(max(len(glimpses) - 1, 0), _MOST_COUNTED)
-    log_odds += _A_MISS * min(misses, _MOST_COUNTED)
+def chance_from_boxes(glimpses: Sequence[Glimpse], misses: int) -> float:
+    """Return the probability that an object fits its phrase, by the detector alone."""
+    log_odds = _PLAIN_BOX + _A_STANDING * _standing(glimpses) + _repeats(glimpses)
+    return _probability(log_odds + _A_MISS * min(misses, _MOST_COUNTED))
+
+
+def chance_from_crops(glimpses: Sequence[Glimpse], verdicts: Sequence[Verdict]) -> float:
+    """Return the same, once the embedder has judged it. The boxes then count for less."""
+    best = max(each.log_odds for each in verdicts)
+    clearest = max(verdicts, key=lambda each: each.crop_px).log_odds
+    log_odds = _BEST_VERDICT_SHARE * best + (1 - _BEST_VERDICT_SHARE) * clearest
+    from_boxes = _A_STANDING_ONCE_JUDGED * (_standing(glimpses) - 1) if glimpses else 0.0
+    return _probability(log_odds + from_boxes + _repeats(glimpses))
+
+
+def _standing(glimpses: Sequence[Glimpse]) -> float:
+    return max((each.standing for each in glimpses), default=0.0)
+
+
+def _repeats(glimpses: Sequence[Glimpse]) -> float:
+    return _A_FURTHER_SIGHTING * min(len(glimpses[1:]), _MOST_COUNTED)
+
+
+def _probability(log_odds: float) -> float:
     return (1 + math.tanh(log_odds / 2)) / 2

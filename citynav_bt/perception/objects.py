@@ -7,16 +7,19 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from citynav_bt.geometry import Position, View, as_position, ground_distance
-from citynav_bt.perception.appearance import Crop, crop_of
+from citynav_bt.geometry import Position, View, as_position, ground_distance, wrap_angle
+from citynav_bt.models.roles import Embedder
+from citynav_bt.perception.appearance import Crop, crop_of, log_odds_of
 from citynav_bt.perception.coverage import Coverage, in_plain_view
-from citynav_bt.perception.evidence import Glimpse, Verdict, chance_of_match
+from citynav_bt.perception.evidence import Glimpse, Verdict, chance_from_boxes, chance_from_crops
 from citynav_bt.perception.scene import Scene, Sighting
 
 SAME_WITHIN_M = 8.0  # and more for a wide object, whose visible side changes with the viewpoint
 SECOND_PLACE_M = 10.0
 CLEARER = 1.5  # times as many pixels a side
-REMEMBERED_PX = 30.0  # memory keeps no crop; one clearer than this is judged afresh
+REMEMBERED_PX = 30.0  # what a remembered object's crop is taken to measure
+OTHER_SIDE = math.radians(60)
+SECOND_OPINION = 0.5  # what a new picture of a rejected object is worth, against one of a new object
 MISS_WITHIN = 1.3  # times the farthest range at which the object was seen
 
 
@@ -29,19 +32,29 @@ class Track:
     glimpses: list[Glimpse] = field(default_factory=list)
     misses: int = 0  # views that had it in plain sight, and no box on it
     inspections: int = 0  # flights made to see it better
-    crop: Crop | None = None  # its clearest picture
-    verdict: Verdict | None = None  # the embedder's, on a crop
+    crop: Crop | None = None  # its best picture that the embedder has yet to judge
+    verdicts: list[Verdict] = field(default_factory=list)
 
     @property
     def width_m(self) -> float:
         return float(np.median([each.width_m for each in self.glimpses])) if self.glimpses else 0.0
 
     @property
-    def unjudged_crop(self) -> Crop | None:
-        """Its picture, unless the embedder has judged one nearly as clear."""
-        if self.crop and self.verdict and self.crop.side_px < CLEARER * self.verdict.crop_px:
-            return None
-        return self.crop
+    def chance(self) -> float:
+        """The probability that it fits its phrase, wherever it stands."""
+        from_boxes = chance_from_boxes(self.glimpses, self.misses)
+        if not self.verdicts:
+            return from_boxes
+        from_crops = chance_from_crops(self.glimpses, self.verdicts)
+        return max(from_crops, from_boxes * SECOND_OPINION if self.crop else 0.0)
+
+    def judge(self, embedder: Embedder) -> None:
+        """Have the embedder judge its new picture."""
+        if self.crop is not None:
+            vectors = embedder.embed_images([self.crop.image])
+            (log_odds,) = log_odds_of(self.phrase, vectors, embedder)
+            self.verdicts.append(Verdict(float(log_odds), self.crop.side_px, self.crop.heading))
+            self.crop = None
 
     @property
     def nearest_m(self) -> float:
@@ -71,10 +84,6 @@ class ObjectMap:
     def tracks(self, phrase: str) -> list[Track]:
         return self._tracks[phrase.casefold()]
 
-    def chance(self, track: Track) -> float:
-        """Return the probability that an object fits its phrase, wherever it stands."""
-        return chance_of_match(track.glimpses, track.misses, track.verdict)
-
     def add(self, scene: Scene, phrases: Iterable[str]) -> None:
         """Take in a scene in which some phrases were looked for."""
         for view in scene.views:
@@ -85,9 +94,9 @@ class ObjectMap:
                 self._add_view(view, phrase, [each for each in found if each.view == index])
 
     def remember(self, phrase: str, position: Position, log_odds: float) -> None:
-        """Take in an object that memory holds, unless the drone has judged it itself."""
+        """Take in an object that memory holds."""
         track = self._track_at(phrase, position, SAME_WITHIN_M)
-        track.verdict = track.verdict or Verdict(log_odds, REMEMBERED_PX)
+        track.verdicts.append(Verdict(log_odds, REMEMBERED_PX))
 
     def forget(self) -> None:
         """Drop every object, and keep where the drone has looked."""
@@ -142,8 +151,16 @@ def _extend(track: Track, glimpse: Glimpse, view: View, sighting: Sighting) -> N
     left, top, right, bottom = sighting.box
     side_px = math.sqrt(max((right - left) * (bottom - top), 0.0)) * (1 if glimpse.whole else 0.5)
     strong = glimpse.score >= max(each.score for each in track.glimpses) / 3
-    if strong and (track.crop is None or side_px > track.crop.side_px):
-        track.crop = Crop(crop_of(view.rgb, sighting.box), side_px)
+    heading = view.camera.yaw + view.camera.bearing_to(sighting.position)
+    is_new = all(_adds_to(verdict, side_px, heading) for verdict in track.verdicts)
+    if strong and is_new and (track.crop is None or side_px > track.crop.side_px):
+        track.crop = Crop(crop_of(view.rgb, sighting.box), side_px, heading)
+
+
+def _adds_to(verdict: Verdict, side_px: float, heading: float) -> bool:
+    """Tell whether a picture is clearer than one judged before, or of another side."""
+    turned = verdict.heading is None or abs(wrap_angle(heading - verdict.heading)) > OTHER_SIDE
+    return side_px >= verdict.crop_px * (1 / CLEARER if turned else CLEARER)
 
 
 def _should_show(view: View, track: Track) -> bool:

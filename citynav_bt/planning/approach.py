@@ -7,7 +7,7 @@ from citynav_bt.geometry import Pose, Position, ground_distance
 from citynav_bt.perception.objects import SECOND_PLACE_M, Track
 from citynav_bt.planning.belief import Guess, Suspect
 
-VANTAGE_M = 42.0  # near enough for a clear picture, far enough for a level camera to frame it
+VANTAGE_M = 48.0  # near enough for a clear picture, far enough for a level camera to frame it
 SIDESTEP = math.radians(30)  # round the object, for a second place at the same range
 MOST_TRIES = 2  # at a second look; an object that stays out of sight is judged as it is
 

@@ -12,9 +12,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from citynav_bt.geometry import Pose
+from citynav_bt.geometry import Pose, Position, ground_distance
 from citynav_bt.perception.coverage import Places
-from citynav_bt.perception.objects import ObjectMap, Track
+from citynav_bt.perception.objects import SAME_WITHIN_M, ObjectMap, Track
 from citynav_bt.planning.directions import Directions
 from citynav_bt.planning.whereabouts import GUESSES, Scale, Whereabouts
 
@@ -39,6 +39,14 @@ class Guess:
     suspects: tuple[Suspect, ...]  # likeliest first
     places: Places  # where it may stand unseen
     chances: NDArray[np.float64]  # that it is at each place, and that a look would find it
+
+    def chance_at(self, place: Position) -> float:
+        """Return the probability that the landmark is an object seen at a place."""
+        return sum(
+            each.chance
+            for each in self.suspects
+            if ground_distance(each.track.position, place) <= 2 * SAME_WITHIN_M
+        )
 
     @property
     def best_chance(self) -> float:
@@ -78,7 +86,7 @@ def weigh_evidence(
     for landmark, known in enumerate(tracks):
         there = here.then(directions.leg(landmark), scale, rng)
         seen_at = np.array([track.position[:2] for track in known]).reshape(-1, 2)
-        chances = np.array([objects.chance(track) for track in known])
+        chances = np.array([track.chance for track in known])
         fits = there.densities(seen_at) * chances * AREA_A_MATCH_M2
         missed = UNDETECTABLE + _findable(objects, there.places)
         stories, choices = _resample(np.column_stack([missed, fits]), rng)
@@ -92,7 +100,7 @@ def weigh_evidence(
 
 
 def _likeliest(objects: ObjectMap, phrase: str) -> list[Track]:
-    return sorted(objects.tracks(phrase), key=objects.chance, reverse=True)[:MOST_TRACKS]
+    return sorted(objects.tracks(phrase), key=lambda track: track.chance, reverse=True)[:MOST_TRACKS]
 
 
 def _findable(objects: ObjectMap, places: Places) -> NDArray[np.float64]:

@@ -12,10 +12,10 @@ from citynav_bt.perception.coverage import Places, spotting_chance
 
 HALF_VIEW = math.radians(40)  # a little under half of the usual 90 degrees, so that views overlap
 HEADINGS = np.arange(24) * TURN
-HOPS_M = (35, 55, 80, 110, 150)
+HOPS_M = (45, 70, 100, 140, 190)
 MOST_PLACES = 1500
 LOOK_COST = 20  # in actions: what a stop to look around is taken to be worth
-UNDERFOOT_M = 20.0  # a level camera does not see the ground nearer than this
+UNDERFOOT_M = 30.0  # a level camera does not see the ground nearer than this
 
 
 @dataclass(frozen=True)
@@ -43,6 +43,7 @@ def best_gaze(
     def framed(heading: float) -> NDArray[np.bool_]:
         return np.asarray(np.cos(bearings - heading) >= math.cos(HALF_VIEW))
 
+    min_gain *= min(1.0, 3 * chances.sum()) ** 0.5  # the less is left to find, the less will do
     headings = list(first)
     for heading in headings:
         gains = gains * ~framed(heading)
@@ -78,4 +79,4 @@ def best_viewpoint(
 def _spotting(offsets: NDArray[np.float64], clutter: float = 1.0) -> NDArray[np.float64]:
     """`clutter` shortens the range, for buildings that hide what is far from an unseen place."""
     range_m = np.hypot(offsets[:, 0], offsets[:, 1])
-    return spotting_chance(clutter * range_m) * np.minimum(range_m / UNDERFOOT_M, 1)
+    return spotting_chance(clutter * range_m) * np.minimum(range_m / UNDERFOOT_M, 1) ** 2
