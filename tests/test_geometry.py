@@ -34,7 +34,9 @@ def test_rotation_agrees_with_scipy():
 
 
 def wide_view(camera):
-    return View(np.zeros((50, 100, 3), np.uint8), np.full((50, 100), 50, np.float32), camera, math.pi / 2)
+    return View(
+        np.zeros((50, 100, 3), np.uint8), np.full((50, 100), 50, np.float32), camera, math.pi / 2
+    )
 
 
 def test_a_non_square_image_has_one_focal_length():

@@ -1,0 +1,67 @@
+"""All that the commands do, for Python. `docs/api.md` describes it."""
+
+from citynav_bt.api.city import city_episodes, city_map
+from citynav_bt.api.comparing import Comparison, compare, sweep
+from citynav_bt.api.doctor import diagnose
+from citynav_bt.api.memory import build_memory, memory_info, merge_memories, plot_memory
+from citynav_bt.api.prompts import PromptLibrary, diff_prompts, score_prompts
+from citynav_bt.api.report import export_animation, export_cloud, write_report
+from citynav_bt.api.running import EpisodeResult, Progress, Run, open_run, run
+from citynav_bt.api.scoring import action_frequencies, score
+from citynav_bt.api.serve import serve_city
+from citynav_bt.api.trees import (
+    describe_nodes,
+    draw_mermaid,
+    draw_text,
+    init_workspace,
+    load_tree,
+    shipped_trees,
+    tree_schema,
+)
+from citynav_bt.benchmark import Episode, load_episodes
+from citynav_bt.errors import CityNavError, InputError, OutageError
+from citynav_bt.memory import SurveyOptions
+from citynav_bt.models.cache import CallCache
+from citynav_bt.sim import SimOptions
+
+__all__ = [
+    "CallCache",
+    "CityNavError",
+    "Comparison",
+    "Episode",
+    "EpisodeResult",
+    "InputError",
+    "OutageError",
+    "Progress",
+    "PromptLibrary",
+    "Run",
+    "SimOptions",
+    "SurveyOptions",
+    "action_frequencies",
+    "build_memory",
+    "city_episodes",
+    "city_map",
+    "compare",
+    "describe_nodes",
+    "diagnose",
+    "diff_prompts",
+    "draw_mermaid",
+    "draw_text",
+    "export_animation",
+    "export_cloud",
+    "init_workspace",
+    "load_episodes",
+    "load_tree",
+    "memory_info",
+    "merge_memories",
+    "open_run",
+    "plot_memory",
+    "run",
+    "score",
+    "score_prompts",
+    "serve_city",
+    "shipped_trees",
+    "sweep",
+    "tree_schema",
+    "write_report",
+]

@@ -130,7 +130,7 @@ def run(
     ] = None,
 ) -> None:
     """Fly a tree through episodes, and score it."""
-    from citynav_bt.api import run as running
+    from citynav_bt.api import running
     from citynav_bt.cli.run_progress import show_progress
     from citynav_bt.cli.run_results import print_run
 

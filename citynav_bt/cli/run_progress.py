@@ -7,7 +7,7 @@ from datetime import timedelta
 from rich.progress import BarColumn, MofNCompleteColumn, SpinnerColumn, TextColumn
 from rich.progress import Progress as Bar
 
-from citynav_bt.api.run import EpisodeResult, Progress
+from citynav_bt.api.running import EpisodeResult, Progress
 from citynav_bt.cli.terminal import err, plain
 from citynav_bt.report.outcome import outcome_of
 

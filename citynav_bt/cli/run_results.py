@@ -7,7 +7,7 @@ from rich import box
 from rich.table import Table
 from rich.text import Text
 
-from citynav_bt.api.run import Run
+from citynav_bt.api.running import Run
 from citynav_bt.cli.score import print_summary
 from citynav_bt.cli.terminal import out, plain
 from citynav_bt.report.webpage import PAGE

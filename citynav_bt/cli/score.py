@@ -1,4 +1,4 @@
-"""`citynav score`, and the table of metrics."""
+"""`citynav score` and `frequencies`, and the table of metrics."""
 
 import json
 from collections.abc import Mapping
@@ -10,7 +10,6 @@ from rich import box
 from rich.table import Table
 from rich.text import Text
 
-from citynav_bt.api import score as scoring
 from citynav_bt.cli.terminal import out, plain
 
 commands = typer.Typer()
@@ -31,6 +30,8 @@ def score(
     as_json: Annotated[bool, typer.Option("--json", help="Print the summary as JSON.")] = False,
 ) -> None:
     """Score trajectories from this program or any other."""
+    from citynav_bt.api import scoring
+
     result = scoring.score(episodes, trajectories, protocol, budget)
     if as_json:
         out.print(json.dumps(result.to_dict(), indent=2))
@@ -45,6 +46,15 @@ def score(
     for note, count in notes.items():
         if count:
             out.print(f"{note}: {count}")
+
+
+@commands.command()
+def frequencies(episodes: Annotated[Path, typer.Argument(help="A training file.")]) -> None:
+    """Print the action-sampling baseline for a training file, as a tree."""
+    from citynav_bt.api import action_frequencies
+
+    counts = json.dumps(action_frequencies(episodes))
+    out.print(f"version: 1\nextends: baselines/random\npatch:\n  sample:\n    set: {counts}")
 
 
 def print_summary(summary: Mapping[str, Any]) -> None:

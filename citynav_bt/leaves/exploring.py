@@ -17,11 +17,15 @@ from citynav_bt.leaves.leaf import (
     prompt_with,
     success,
 )
-from citynav_bt.perception import Scene
+from citynav_bt.perception import Scene, Sighting
+from citynav_bt.perception.appearance import chance_shown, crop_of
 from citynav_bt.planning.landmark import Landmarks
-from citynav_bt.planning.oroi import OROI_VARIABLES, Oroi, best_of_each, choose_lead
+from citynav_bt.planning.oroi import OROI_VARIABLES, Oroi, ask_for_lead, best_of_each, describe
 from citynav_bt.planning.route import Route, Visit
 from citynav_bt.planning.waypoint import no_lower_than, part_way
+
+SAME_M = 15.0
+MOST_CHECKED = 2
 
 
 class SelectOROI(Leaf):
@@ -33,7 +37,10 @@ class SelectOROI(Leaf):
         )
         images: bool = Field(False, description="Whether the model is shown the views too.")
         min_score: float = Field(
-            0.04, ge=0, le=1, description="The detector score at which a landmark is in view."
+            0.02, ge=0, le=1, description="The detector score at which a landmark may be in view."
+        )
+        min_chance: float = Field(
+            0.3, ge=0, le=1, description="How sure the embedder must then be of its crop."
         )
         min_range_m: NonNegativeFloat = Field(
             25, description="Nearer objects lead nowhere, and are not offered."
@@ -44,38 +51,49 @@ class SelectOROI(Leaf):
     progress = Reads(int)
     oroi = Writes(Oroi)
 
+    _heading_for: Oroi | None = None
+
     def step(self, agent: Agent) -> Outcome:
         if self.progress >= len(self.landmarks):
             return failure("no landmark is left to find")
         phrase = self.landmarks[self.progress].phrase
-        seen = self.scene.sightings_of(phrase)
-        if seen and seen[0].score >= self.args.min_score:
-            self.oroi = Oroi(phrase, seen[0].position, self.progress)
-            return success(f"'{phrase}' is in view, scoring {seen[0].score:.2f}")
+        if seen := self._in_view(phrase, agent):
+            self.oroi = self._heading_for = Oroi(phrase, seen.position, self.progress)
+            return success(f"'{phrase}' is in view, scoring {seen.score:.2f}")
 
-        # The landmarks were asked for, not captioned: a weak box does not put one in view.
+        # The landmarks were asked for, not captioned: a box alone does not put one in view.
         asked = {landmark.phrase.casefold() for landmark in self.landmarks}
         options = best_of_each(
             [
                 each
                 for each in self.scene.sightings
-                if (each.phrase.casefold() not in asked or each.score >= self.args.min_score)
+                if each.phrase.casefold() not in asked
                 and ground_distance(each.position, agent.pose.position) >= self.args.min_range_m
             ]
         )
         if not options:
             return failure(f"neither '{phrase}' nor anything to follow is in view")
-        lead = choose_lead(
-            agent.models.language,
-            self.args.prompt,
-            instruction=agent.instruction,
-            landmark=phrase,
-            scene=self.scene,
-            options=options,
-            with_images=self.args.images,
+        details = {each.phrase: describe(each, agent.pose) for each in options}
+        images = [view.rgb for view in self.scene.views] if self.args.images else []
+        name = ask_for_lead(
+            agent.models.language, self.args.prompt, agent.instruction, phrase, details, images
         )
+        lead = options[list(details).index(name)]
         self.oroi = Oroi(lead.phrase, lead.position)
         return success(f"'{lead.phrase}' may lead to '{phrase}'")
+
+    def _in_view(self, phrase: str, agent: Agent) -> Sighting | None:
+        """The embedder's check stands in for the paper's captioner, which names what it sees."""
+        seen = [s for s in self.scene.sightings_of(phrase) if s.score >= self.args.min_score]
+        if self._heading_for and self._heading_for.landmark == self.progress:
+            for sighting in seen:  # from close by, a crop no longer shows the whole of it
+                if ground_distance(sighting.position, self._heading_for.position) <= SAME_M:
+                    return sighting
+        for sighting in seen[:MOST_CHECKED]:
+            crop = crop_of(self.scene.views[sighting.view].rgb, sighting.box)
+            if chance_shown(phrase, crop, agent.models.embedder) >= self.args.min_chance:
+                return sighting
+        return None
 
 
 class PlanWaypoint(Leaf):

@@ -54,3 +54,9 @@ def log_odds_of(
         shortfall = cosines[named].max(axis=0) - cosines.max(axis=0)
         odds += _ODDS_A_COLOUR_COSINE * np.maximum(shortfall, _WORST_COLOUR)
     return np.asarray(odds, dtype=np.float64)
+
+
+def chance_shown(phrase: str, crop: Image, embedder: Embedder) -> float:
+    """Return the probability that a crop shows what a phrase names."""
+    (log_odds,) = log_odds_of(phrase, embedder.embed_images([crop]), embedder)
+    return float(np.exp(-np.logaddexp(0.0, -log_odds)))

@@ -19,7 +19,9 @@ SECOND_PLACE_M = 10.0
 CLEARER = 1.5  # times as many pixels a side
 REMEMBERED_PX = 30.0  # what a remembered object's crop is taken to measure
 OTHER_SIDE = math.radians(60)
-SECOND_OPINION = 0.5  # what a new picture of a rejected object is worth, against one of a new object
+SECOND_OPINION = (
+    0.5  # what a new picture of a rejected object is worth, against one of a new object
+)
 MISS_WITHIN = 1.3  # times the farthest range at which the object was seen
 
 

@@ -100,7 +100,9 @@ def weigh_evidence(
 
 
 def _likeliest(objects: ObjectMap, phrase: str) -> list[Track]:
-    return sorted(objects.tracks(phrase), key=lambda track: track.chance, reverse=True)[:MOST_TRACKS]
+    return sorted(objects.tracks(phrase), key=lambda track: track.chance, reverse=True)[
+        :MOST_TRACKS
+    ]
 
 
 def _findable(objects: ObjectMap, places: Places) -> NDArray[np.float64]:

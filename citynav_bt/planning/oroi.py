@@ -1,14 +1,14 @@
 """Chooses the object or region of interest (OROI): the thing in view to fly toward."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from pydantic import BaseModel, Field
 
-from citynav_bt.geometry import Pose, Position, ground_distance
+from citynav_bt.geometry import Image, Pose, Position, ground_distance
 from citynav_bt.models.roles import Candidates, LanguageModel, Question, UnusableReplyError
-from citynav_bt.perception import Scene, Sighting
+from citynav_bt.perception import Sighting
 
 OROI_VARIABLES = ("instruction", "landmark", "objects", "object_details")
 
@@ -46,32 +46,24 @@ def describe(sighting: Sighting, pose: Pose) -> str:
     return f"{sighting.phrase}: {side}, {height}, {range_m:.0f} m away"
 
 
-def choose_lead(
+def ask_for_lead(
     model: LanguageModel,
     prompt: str,
-    *,
     instruction: str,
     landmark: str,
-    scene: Scene,
-    options: Sequence[Sighting],
-    with_images: bool,
-) -> Sighting:
-    """Ask which of some sightings is most likely to lead to a landmark that is out of sight."""
-    names = tuple(each.phrase for each in options)
-    question = Question(
-        prompt,
-        {
-            "instruction": instruction,
-            "landmark": landmark,
-            "objects": ", ".join(names),
-            "object_details": "\n".join(describe(each, scene.pose) for each in options),
-        },
-        Choice,
-        images=[view.rgb for view in scene.views] if with_images else (),
-        candidates=Candidates("choice", names),
-    )
-    choice = model.ask(question).choice
-    for option in options:
-        if option.phrase.casefold() == choice.strip().casefold():
-            return option
+    details: Mapping[str, str],
+    images: Sequence[Image] = (),
+) -> str:
+    """Ask which object, of those described by name, leads to a landmark that is out of sight."""
+    variables = {
+        "instruction": instruction,
+        "landmark": landmark,
+        "objects": ", ".join(details),
+        "object_details": "\n".join(details.values()),
+    }
+    candidates = Candidates("choice", tuple(details))
+    choice = model.ask(Question(prompt, variables, Choice, images, candidates)).choice
+    for name in details:
+        if name.casefold() == choice.strip().casefold():
+            return name
     raise UnusableReplyError(f"{prompt} chose '{choice}', which is not in view")

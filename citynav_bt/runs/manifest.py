@@ -90,9 +90,14 @@ def versions() -> dict[str, str]:
     return {"citynav-bt": __version__} | {name: metadata.version(name) for name in _LIBRARIES}
 
 
+def changes(old: Mapping[str, Any], new: Mapping[str, Any]) -> list[str]:
+    """Return each change between two manifests that would affect results."""
+    return list(_changes("", _deciding(old), _deciding(new)))
+
+
 def differences(old: Mapping[str, Any], new: Mapping[str, Any]) -> list[str]:
-    """Return the first few changes between two manifests that would affect results."""
-    found = list(_changes("", _deciding(old), _deciding(new)))
+    """Return the first few of those changes."""
+    found = changes(old, new)
     if len(found) > _MOST_DIFFERENCES:
         return [*found[:_MOST_DIFFERENCES], f"{len(found) - _MOST_DIFFERENCES} more"]
     return found

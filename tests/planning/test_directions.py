@@ -22,7 +22,10 @@ def read(marked):
         ("spin right by 45 degrees then head for the [mill]", "right 45"),
         ("turn right by 180 degrees and proceed to the [mill]", "right 180, on"),
         ("slightly turn left and head straight to the [mill]", "left 40, on"),
-        ("head for the [mill] behind you. pass it on the right, cross to the [barn]", "right 180; on"),
+        (
+            "head for the [mill] behind you. pass it on the right, cross to the [barn]",
+            "right 180; on",
+        ),
         ("find the [mill] on your left", "left 90"),
         ("turn left and find the [mill] on your right", "left 90"),
         ("follow the road, turn right, and stop at the [mill]", "on, right 90"),

@@ -2,7 +2,7 @@
 
 import json
 
-from citynav_bt.api.run import run
+from citynav_bt.api.running import run
 from citynav_bt.geometry import Action
 from tests.doubles import FakeModels, FakeSimulator, fake_episode
 

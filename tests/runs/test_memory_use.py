@@ -4,7 +4,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from citynav_bt.api.run import run
+from citynav_bt.api.running import run
 from citynav_bt.errors import InputError
 from citynav_bt.geometry import Action
 from citynav_bt.memory import MemoryFile

@@ -16,13 +16,12 @@ from citynav_bt.models.language.settings import LanguageSettings
 from citynav_bt.models.roles import Candidates, Question, UnusableReplyError
 
 MOST_TOKENS = 1024
-_BATCH = 16
 # A candidate stays in a list unless its log-probability as the answer is below this.
 _FLOOR = -12.0
 
 
 class ScoringChatModel(BaseChatModel):
-    """An encoder-decoder model, such as Flan-T5, that answers in JSON from given candidates."""
+    """A model of the T5 family, such as Flan-T5, that answers in JSON from given candidates."""
 
     network: Any
     tokenizer: Any
@@ -71,24 +70,26 @@ class ScoringChatModel(BaseChatModel):
         """Return the log-probability of each token of each option as the answer, its end too."""
         import torch
 
-        scores = []
-        device = self.network.device
+        if not options:
+            return []
+        answers: list[list[int]] = self.tokenizer(list(options)).input_ids
+        lengths = [len(answer) for answer in answers]
+        start = self.network.config.decoder_start_token_id
+        # The options are decoded end to end, each blind to the others, so that the prompt's keys
+        # and values are worked out once. T5's positions are relative, which allows it.
+        fed = [token for answer in answers for token in (start, *answer[:-1])]
+        visible = torch.block_diag(*(torch.ones(n, n).tril() for n in lengths)).bool()
+        mask = torch.where(visible, 0.0, torch.finfo(torch.float32).min)[None, None]
         with torch.inference_mode():
-            encoded = self.network.get_encoder()(torch.tensor([prompt], device=device))[0]
-            for first in range(0, len(options), _BATCH):
-                batch = list(options[first : first + _BATCH])
-                answers = self.tokenizer(batch, padding=True, return_tensors="pt").to(device)
-                logits = self.network(
-                    encoder_outputs=(encoded.expand(len(batch), -1, -1),),
-                    decoder_input_ids=self.network.prepare_decoder_input_ids_from_labels(
-                        answers.input_ids
-                    ),
-                    use_cache=False,
-                ).logits
-                chosen = logits.float().log_softmax(-1).gather(2, answers.input_ids[..., None])
-                for row, mask in zip(chosen[..., 0], answers.attention_mask, strict=True):
-                    scores.append(row[mask.bool()].tolist())
-        return scores
+            logits = self.network(
+                input_ids=torch.tensor([prompt]),
+                decoder_input_ids=torch.tensor([fed]),
+                decoder_attention_mask=mask,
+                use_cache=False,
+            ).logits[0]
+        wanted = torch.tensor([token for answer in answers for token in answer])
+        chosen = logits.float().log_softmax(-1).gather(1, wanted[:, None])[:, 0]
+        return [part.tolist() for part in chosen.split(lengths)]
 
 
 def _plain_text(message: BaseMessage) -> str:

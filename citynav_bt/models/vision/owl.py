@@ -23,7 +23,9 @@ _INT8_MAX = 127
 
 def _row_type(width: int) -> np.dtype[Any]:
     """A box's row in an encoding. Its logit for a query is `gain * (vector @ query) + offset`."""
-    return np.dtype([("box", "<f4", 4), ("gain", "<f4"), ("offset", "<f4"), ("vector", "i1", width)])
+    return np.dtype(
+        [("box", "<f4", 4), ("gain", "<f4"), ("offset", "<f4"), ("vector", "i1", width)]
+    )
 
 
 def _pack(boxes: Floats, vectors: Floats, offsets: Floats) -> bytes:

@@ -64,9 +64,7 @@ def _check_request(split: str, count: int, scenes: Sequence[str]) -> None:
             )
 
 
-def _episode(
-    split: str, scene_id: str, difficulty: Difficulty, seed: int, serial: int
-) -> Episode:
+def _episode(split: str, scene_id: str, difficulty: Difficulty, seed: int, serial: int) -> Episode:
     episode_id = f"{split}-{scene_id}-{difficulty}-{seed}-{serial}"
     rng = seeded(episode_id, "route")
     route = draw_route(build_city(scene_id), difficulty, rng, reserved=RESERVED[split])

@@ -1,6 +1,7 @@
 """Scores trajectories, from this program or any other."""
 
 import math
+from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -18,9 +19,9 @@ from citynav_bt.benchmark import (
     summarise,
 )
 from citynav_bt.errors import InputError
-from citynav_bt.geometry import STEP_M
+from citynav_bt.geometry import STEP_M, Action
 
-__all__ = ["Score", "score"]
+__all__ = ["Score", "action_frequencies", "score"]
 
 _START_WITHIN_M = STEP_M + 1  # some programs log from the first move on
 
@@ -71,6 +72,14 @@ def score(
         over_budget=sum(rules.actions_charged(each.trajectory) > rules.budget for each in flights),
         off_start=sum(_starts_elsewhere(flight, episode) for episode, flight in pairs),
     )
+
+
+def action_frequencies(episodes: str | Path) -> dict[str, int]:
+    """Count each action in a training file, by its name."""
+    counts = Counter(action for each in load_episodes(episodes) for action in each.actions or ())
+    if not counts:
+        raise InputError(f"{episodes}: it holds no AerialVLN actions. Give a training file.")
+    return {action.name.lower(): counts[action] for action in Action}
 
 
 def _starts_elsewhere(flight: LoggedFlight, episode: Episode) -> bool:

@@ -37,9 +37,13 @@ def run(
     `RunOptions`. Bad input raises `InputError` before any model loads. An outage raises
     `OutageError`, and `resume=True` then flies what is left.
     """
+    plan = make_plan(tree, episodes, sim, models, options_named(options))
+    return fly_plan(plan, None if out is None else Path(out), watch, write_report)
+
+
+def options_named(options: dict[str, Any]) -> RunOptions:
     known = [field.name for field in fields(RunOptions)]
     for name in options:
         if name not in known:
             raise InputError(f"run() has no option '{name}'. {did_you_mean(name, known)}")
-    plan = make_plan(tree, episodes, sim, models, RunOptions(**options))
-    return fly_plan(plan, None if out is None else Path(out), watch, write_report)
+    return RunOptions(**options)
