@@ -99,7 +99,3 @@ def main():
             f"({np.mean(marks):.1%}); {recognised} of {len(found)} kinds at least half the time"
         )
     print(f"local is {seconds['untuned'] / seconds['local']:.1f} times as fast")
-
-
-if __name__ == "__main__":
-    main()

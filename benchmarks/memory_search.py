@@ -1,7 +1,4 @@
-"""Times the memory search against a plain Python one, and a query as the memory grows.
-
-python -m benchmarks.memory_search
-"""
+"""Times the memory search against a plain Python one, and a query as the memory grows."""
 
 import heapq
 import math
@@ -34,7 +31,8 @@ class RowEmbedder:
         self._embeddings = memory.objects.embeddings
 
     def embed_texts(self, texts):
-        return self._embeddings[[int(text) for text in texts]].astype(np.float32)
+        rows = [int(text) if text.isdecimal() else 0 for text in texts]
+        return self._embeddings[rows].astype(np.float32)
 
 
 def unit_vectors(rng, count):
@@ -168,7 +166,3 @@ def main():
         print(f"  lookup and subgraph search: {queries_s[-1] * 1000:.1f} ms")
         compare_whole_graph(memory, rng)
     print(f"A query is {queries_s[1] / queries_s[0]:.2f} times as slow in the larger memory.")
-
-
-if __name__ == "__main__":
-    main()

@@ -144,7 +144,7 @@ class View:
         depth = self.depth[rows, columns]
         known = np.isfinite(depth)
         offsets = self.rays(rows[known], columns[known]) * depth[known, None]
-        return offsets + np.array(self.camera.position)
+        return np.asarray(offsets + np.array(self.camera.position))
 
     def project(self, points: Points) -> NDArray[np.float64]:
         """Return each world point's (row, column, depth). Depth is negative behind the camera."""

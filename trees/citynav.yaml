@@ -8,7 +8,7 @@ do:
   - TakeOff: {height_m: 10}
   - Loop:
       until: AllLandmarksReached
-      limit: 20
+      limit: 16
       on_limit: succeed
       do:
         - Fallback:

@@ -39,7 +39,8 @@ def sweep(
     is checked before the first is flown.
     """
     loaded = load_sweep(file)
-    common = {"sim": "city", "models": "local", "episodes": None} | loaded.common | given
+    common: dict[str, Any] = {"sim": "city", "models": "local", "episodes": None}
+    common |= loaded.common | given
     if isinstance(common["episodes"], str | Path):
         common["episodes"] = load_episodes(common["episodes"])
     plans = [_plan(**common | cell.arguments | {"resume": True}) for cell in loaded.cells]

@@ -58,9 +58,15 @@ def sweep(
     check_metric(metric)
     if form != "json":
         check_form(form)
-    flags = {"episodes": episodes, "memory": memory, "sim": sim, "models": models, "limit": limit}
+    flags: dict[str, Any] = {
+        "episodes": episodes,
+        "memory": memory,
+        "sim": sim,
+        "models": models,
+        "limit": limit,
+    }
     flags |= {"timeout_s": timeout, "workers": workers, "scheduler": scheduler}
-    given: dict[str, Any] = {name: value for name, value in flags.items() if value is not None}
+    given = {name: value for name, value in flags.items() if value is not None}
     with show_progress() as watch:
         comparison = comparing.sweep(file, folder, watch=watch, **given)
     _print(comparison, form, metric, in_detail=False)

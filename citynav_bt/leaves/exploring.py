@@ -102,7 +102,7 @@ class PlanWaypoint(Leaf):
     class Args(LeafArgs):
         fraction: float = Field(0.6, gt=0, le=1, description="How much of the way to go.")
         max_m: PositiveFloat = Field(80, description="The farthest to go before looking again.")
-        min_height_m: float = Field(10, description="The lowest to fly, above the start.")
+        min_height_m: float = Field(20, description="The lowest to fly, above the start.")
 
     oroi = Reads(Oroi)
     route = Writes(Route)

@@ -67,13 +67,14 @@ class ApproachLandmark(Leaf):
             0.25, gt=0, le=1, description="The belief in an object that is worth a closer look."
         )
         max_doubt: NonNegativeFloat = Field(
-            0.2,
+            0.3,
             description="For the last landmark: the chance that more looking finds another, as a "
-            "share of the belief in this one, that the drone will stop with.",
+            "share of the belief in this one, that the drone will stop with. Each look that changes "
+            "nothing allows as much again.",
         )
         places: PositiveInt = Field(2, description="It is confirmed when seen from this many.")
         within_m: PositiveFloat = Field(85, description="One of them must be this near.")
-        standoff_m: NonNegativeFloat = Field(6, description="How far short of it the route ends.")
+        standoff_m: NonNegativeFloat = Field(4, description="How far short of it the route ends.")
         height_m: PositiveFloat = Field(24, description="The least height above the ground.")
 
     belief = Reads(Belief)
@@ -81,6 +82,8 @@ class ApproachLandmark(Leaf):
     objects = Updates(ObjectMap)
     target = Writes(Suspect | None)
     route = Writes(Route)
+
+    _chances_to_stop = 0
 
     def step(self, agent: Agent) -> Outcome:
         confirmation = Confirmation(self.args.places, self.args.within_m)
@@ -100,7 +103,9 @@ class ApproachLandmark(Leaf):
             return False
         confirmed = confirmation.holds(guess.suspects[0].track)
         if landmark + 1 == len(self.belief.guesses):
-            return confirmed and doubt(guess, confirmation) <= self.args.max_doubt
+            self._chances_to_stop += confirmed
+            allowed = self.args.max_doubt * self._chances_to_stop
+            return confirmed and doubt(guess, confirmation) <= allowed
         # Passing a landmark commits the belief to nothing, so more doubt can be borne.
         return doubt(guess, confirmation) <= (1.0 if confirmed else self.args.max_doubt)
 

@@ -48,8 +48,9 @@ def _draw_graph(axes: "Axes", memory: SceneMemory) -> None:
     east_north = [1, 0]
     edges = memory.positions[memory.edges][..., east_north]
     axes.add_collection(LineCollection(list(edges), color="#4477aa", linewidth=0.7, label="edges"))
-    axes.scatter(*memory.views.places[:, east_north].T, s=28, color="#223355", label="panoramas")
-    axes.scatter(*memory.objects.places[:, east_north].T, s=8, color="#ee7733", label="objects")
+    views, objects = memory.views.places, memory.objects.places
+    axes.scatter(views[:, 1], views[:, 0], s=28, color="#223355", label="panoramas")
+    axes.scatter(objects[:, 1], objects[:, 0], s=8, color="#ee7733", label="objects")
     axes.set(aspect="equal", xlabel="east (y, m)", ylabel="north (x, m)")
     axes.legend(loc="upper right", fontsize=8)
 

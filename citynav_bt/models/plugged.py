@@ -70,5 +70,5 @@ def proposals_of(detector: Detector, image: Image, phrases: Sequence[str]) -> Pr
     height, width = image.shape[:2]
     boxes = np.array([each.box for each in found], dtype=np.float32).reshape(-1, 4)
     scores = [[each.score * (each.phrase == phrase) for each in found] for phrase in phrases]
-    sides = np.float32([width, height, width, height])
+    sides = np.array([width, height, width, height], dtype=np.float32)
     return Proposals(boxes / sides, np.array(scores, dtype=np.float32))

@@ -61,7 +61,7 @@ class Coverage:
         return np.asarray(self._missed[:, cells[:, 0], cells[:, 1]].mean(axis=0), dtype=np.float64)
 
     def _cells(self, places: Places) -> NDArray[np.intp]:
-        return np.clip((places - self._corner) // CELL_M, 0, CELLS - 1).astype(np.intp)
+        return np.asarray(np.clip((places - self._corner) // CELL_M, 0, CELLS - 1), dtype=np.intp)
 
     def _find_ground(self, view: View) -> None:
         side = max(1, view.depth.shape[1] // 32)

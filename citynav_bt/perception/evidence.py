@@ -17,6 +17,8 @@ _MOST_STANDING = 2.5
 _A_FURTHER_SIGHTING = 0.3
 _A_MISS = -0.7
 _BEST_VERDICT_SHARE = 0.65  # the clearest crop has the rest: one side may be hard to tell
+_SUREST_SEEN_ONCE = 0.9
+_A_FAILURE_TO_FIND_AGAIN = 0.6  # a factor of the probability
 _MOST_COUNTED = 3  # sightings or misses: a detector repeats its own mistakes
 
 
@@ -63,6 +65,11 @@ def chance_from_crops(glimpses: Sequence[Glimpse], verdicts: Sequence[Verdict]) 
     log_odds = _BEST_VERDICT_SHARE * best + (1 - _BEST_VERDICT_SHARE) * clearest
     from_boxes = _A_STANDING_ONCE_JUDGED * (_standing(glimpses) - 1) if glimpses else 0.0
     return _probability(log_odds + from_boxes + _repeats(glimpses))
+
+
+def chance_if_seen_once(chance: float, failures: int) -> float:
+    """Allow for a wrong depth, which puts the right thing in a place where later looks fail."""
+    return min(chance, _SUREST_SEEN_ONCE) * _A_FAILURE_TO_FIND_AGAIN ** min(failures, _MOST_COUNTED)
 
 
 def _standing(glimpses: Sequence[Glimpse]) -> float:

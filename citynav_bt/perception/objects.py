@@ -11,7 +11,13 @@ from citynav_bt.geometry import Position, View, as_position, ground_distance, wr
 from citynav_bt.models.roles import Embedder
 from citynav_bt.perception.appearance import Crop, crop_of, log_odds_of
 from citynav_bt.perception.coverage import Coverage, in_plain_view
-from citynav_bt.perception.evidence import Glimpse, Verdict, chance_from_boxes, chance_from_crops
+from citynav_bt.perception.evidence import (
+    Glimpse,
+    Verdict,
+    chance_from_boxes,
+    chance_from_crops,
+    chance_if_seen_once,
+)
 from citynav_bt.perception.scene import Scene, Sighting
 
 SAME_WITHIN_M = 8.0  # and more for a wide object, whose visible side changes with the viewpoint
@@ -48,6 +54,8 @@ class Track:
         if not self.verdicts:
             return from_boxes
         from_crops = chance_from_crops(self.glimpses, self.verdicts)
+        if self.places_seen_from == 1:
+            from_crops = chance_if_seen_once(from_crops, max(self.misses, self.inspections))
         return max(from_crops, from_boxes * SECOND_OPINION if self.crop else 0.0)
 
     def judge(self, embedder: Embedder) -> None:

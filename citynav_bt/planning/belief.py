@@ -19,7 +19,7 @@ from citynav_bt.planning.directions import Directions
 from citynav_bt.planning.whereabouts import GUESSES, Scale, Whereabouts
 
 UNDETECTABLE = 0.04  # the chance that a landmark is missed however well the drone looks
-AREA_A_MATCH_M2 = 120_000.0  # a city is taken to hold one thing that fits a phrase in this area
+AREA_A_MATCH_M2 = 160_000.0  # a city is taken to hold one thing that fits a phrase in this area
 MOST_TRACKS = 24  # for each landmark
 UNSEEN = -1
 

@@ -79,4 +79,5 @@ def best_viewpoint(
 def _spotting(offsets: NDArray[np.float64], clutter: float = 1.0) -> NDArray[np.float64]:
     """`clutter` shortens the range, for buildings that hide what is far from an unseen place."""
     range_m = np.hypot(offsets[:, 0], offsets[:, 1])
-    return spotting_chance(clutter * range_m) * np.minimum(range_m / UNDERFOOT_M, 1) ** 2
+    in_frame = np.minimum(range_m / UNDERFOOT_M, 1) ** 2
+    return np.asarray(spotting_chance(clutter * range_m) * in_frame)

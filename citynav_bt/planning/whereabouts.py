@@ -80,4 +80,4 @@ class Whereabouts:
 
 
 def _offsets(headings: NDArray[np.float64], metres: NDArray[np.float64]) -> Places:
-    return np.stack([np.cos(headings), np.sin(headings)], axis=1) * metres[:, None]
+    return np.column_stack([metres * np.cos(headings), metres * np.sin(headings)])

@@ -61,7 +61,7 @@ class FlightMap:
         picture = self._ground.copy()
         draw = Draw(picture)
         if decision and decision.route:
-            plan = [self._flown[decision.row, :3], *decision.route.waypoints]
+            plan = np.vstack([self._flown[decision.row, :3], *decision.route.waypoints])
             self._line(draw, plan, REMEMBERED if decision.route.remembered else INK, 2)
         self._line(draw, self._flown[: row + 1], FLOWN, 3)
         if decision and decision.oroi:

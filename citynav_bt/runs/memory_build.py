@@ -15,7 +15,7 @@ from citynav_bt.sim import Simulator
 
 # What a panorama takes with the local models in the built-in city, until this build's own
 # pace is known.
-USUAL_SECONDS_A_LOOK = 4.0
+USUAL_SECONDS_A_LOOK = 6.0
 USUAL_BYTES_A_LOOK = 40_000
 
 

@@ -34,6 +34,10 @@ class _Grid(BaseModel):
         chosen: list[Any] = [self.trees, self.models or [None], self.llms or [None], self.seeds]
         return [*chosen, *self.set.values()]
 
+    @property
+    def size(self) -> int:
+        return math.prod([len(axis) for axis in self.axes])
+
 
 class _SweepFile(_Grid):
     version: Literal[1]
@@ -52,7 +56,7 @@ class _SweepFile(_Grid):
 
     @model_validator(mode="after")
     def _is_finite(self) -> Self:
-        runs = sum(math.prod(map(len, grid.axes)) for grid in (self, *self.also))
+        runs = self.size + sum(grid.size for grid in self.also)
         if runs > MOST_RUNS:
             raise ValueError(f"it has {runs} runs, and the limit is {MOST_RUNS}. Split it")
         return self

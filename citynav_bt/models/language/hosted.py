@@ -106,9 +106,10 @@ def _build_chat(settings: LanguageSettings, timeout_s: float) -> BaseChatModel:
         "use_responses_api": False if settings.backend == OPENAI else None,
     }
     given: dict[str, Any] = {name: value for name, value in arguments.items() if value is not None}
+    given |= settings.options
     try:
         chat: BaseChatModel = init_chat_model(
-            settings.model, model_provider=settings.backend, **(given | settings.options)
+            settings.model, model_provider=settings.backend, **given
         )
     except Exception as error:  # an unknown provider, or a missing package, key or setting
         raise InputError(f"{settings.label} cannot be set up: {_quote(error, settings)}.") from None

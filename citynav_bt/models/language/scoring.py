@@ -78,7 +78,8 @@ class ScoringChatModel(BaseChatModel):
         # The options are decoded end to end, each blind to the others, so that the prompt's keys
         # and values are worked out once. T5's positions are relative, which allows it.
         fed = [token for answer in answers for token in (start, *answer[:-1])]
-        visible = torch.block_diag(*(torch.ones(n, n).tril() for n in lengths)).bool()
+        owner = torch.repeat_interleave(torch.tensor(lengths))
+        visible = (owner[:, None] == owner).tril()
         mask = torch.where(visible, 0.0, torch.finfo(torch.float32).min)[None, None]
         with torch.inference_mode():
             logits = self.network(

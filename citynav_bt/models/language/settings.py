@@ -57,7 +57,7 @@ class LanguageSettings(BaseModel):
         """Read `PROVIDER:MODEL`. The model's name may hold colons, as Ollama's do."""
         backend, _, model = flag.partition(":")
         try:
-            return cls(backend=backend.strip().lower(), model=model.strip())
+            return cls.model_validate({"backend": backend.strip().lower(), "model": model.strip()})
         except ValidationError:
             raise InputError(f"--llm {flag}: write PROVIDER:MODEL, as in openai:NAME.") from None
 

@@ -74,7 +74,9 @@ class OwlNetwork:
         pixels = functional.interpolate(pixels, size, mode="bicubic", antialias=shrinks)
         mean, deviation = pixels.new_tensor([OPENAI_CLIP_MEAN, OPENAI_CLIP_STD])[..., None, None]
         pixels = (pixels[0].clamp(0, 255) / 255 - mean) / deviation
-        squares = pixels.unflatten(2, (-1, self._patch_px)).unflatten(1, (-1, self._patch_px))
+        squares: Tensor = pixels.unflatten(2, (-1, self._patch_px)).unflatten(
+            1, (-1, self._patch_px)
+        )
         return squares.permute(1, 3, 0, 2, 4).reshape(-1, 3, self._patch_px**2)
 
 
@@ -94,5 +96,5 @@ def _worth_encoding(patches: Tensor, share: float) -> Tensor:
 
 def _resampled(positions: Tensor, side: int) -> Tensor:
     """Return a square grid's position embeddings for a grid of another size."""
-    grid = positions.T.unflatten(1, (round(len(positions) ** 0.5), -1))[None]
+    grid = torch.unflatten(positions.T, 1, (round(len(positions) ** 0.5), -1))[None]
     return functional.interpolate(grid, (side, side), mode="bicubic")[0].flatten(1).T

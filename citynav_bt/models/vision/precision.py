@@ -36,7 +36,7 @@ class Int8Linear(nn.Module):
     def forward(self, tokens: Tensor) -> Tensor:
         scale = _largest_in_rows(tokens) / _TOKEN_MAX
         rounded = torch.addcdiv(torch.tensor(_TOKEN_ZERO + 0.5), tokens, scale).to(torch.uint8)
-        as_plain_floats = (None, 1.0, 0, torch.float32, "none", [], "")
+        as_plain_floats: tuple[object, ...] = (None, 1.0, 0, torch.float32, "none", [], "")
         product = torch.ops.onednn.qlinear_pointwise(
             rounded, 1.0, _TOKEN_ZERO, *self._weight, *as_plain_floats
         )
@@ -66,7 +66,8 @@ class Int8Block(nn.Module):
         query, key, value = qkv.view(1, len(tokens), 3, self._heads, -1).permute(2, 0, 3, 1, 4)
         attended = functional.scaled_dot_product_attention(query, key, value)
         tokens = tokens + self._mix(attended[0].transpose(0, 1).flatten(1))
-        return tokens.add_(self._mlp(self._norm_out(tokens)))[None]
+        result: Tensor = tokens.add_(self._mlp(self._norm_out(tokens)))
+        return result[None]
 
 
 def quantised(layers: Sequence[Any]) -> nn.ModuleList:

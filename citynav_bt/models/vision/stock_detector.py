@@ -47,5 +47,5 @@ class StockDetector:
         outputs = self._model(**inputs.to(self._device))
         centred = outputs.pred_boxes[0].cpu().numpy()
         if self._model.config.model_type == "owlv2":  # it pads the image to a square
-            centred = centred * np.tile(max(picture.size) / np.float32(picture.size), 2)
+            centred = centred * np.tile(max(picture.size) / np.array(picture.size, np.float32), 2)
         return Proposals(corners(centred), outputs.logits[0].sigmoid().T.cpu().numpy())

@@ -50,8 +50,8 @@ def resample(depth: Depth, source: Grid, target: Grid) -> Depth:
     rows = _Axis.of(down * source.focal_px, source.height)
     columns = _Axis.of(right * source.focal_px, source.width)
     with np.errstate(divide="ignore", invalid="ignore"):
-        inverse = columns.sample(rows.sample(1 / depth).T).T
-        resampled = np.ascontiguousarray(1 / inverse)
+        inverse = columns.sample(rows.sample(np.reciprocal(depth)).T).T
+        resampled: Depth = np.ascontiguousarray(np.reciprocal(inverse))
     resampled[~rows.covered] = np.nan
     resampled[:, ~columns.covered] = np.nan
     return resampled

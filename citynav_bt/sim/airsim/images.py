@@ -31,7 +31,7 @@ def decode_colour(response: ImageResponse) -> Image:
     if content.startswith(_PNG_SIGNATURE):
         return _decode_png(content)
     size = (response.width, response.height)
-    order = {3: "BGR", 4: "RGBX"}.get(len(content) / (size[0] * size[1]))
+    order = {3.0: "BGR", 4.0: "RGBX"}.get(len(content) / (size[0] * size[1]))
     if order is None:
         raise BadFrameError(f"{len(content)} bytes for an image of {size[0]} x {size[1]}")
     return np.array(Pillow.frombytes("RGB", size, content, "raw", order))

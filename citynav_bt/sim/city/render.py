@@ -32,7 +32,7 @@ class Frame:
     @cached_property
     def object_ids(self) -> NDArray[np.int32]:
         """The object at each pixel: 0 for the sky."""
-        return self._city.solids.object_ids[self._patches >> 1]
+        return np.asarray(self._city.solids.object_ids[self._patches >> 1])
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,7 +69,7 @@ def render(
 
     image = fill_image(width, height, sample, in_doubt)
     with np.errstate(divide="ignore"):
-        depth = 1 / image.nearness
+        depth = np.reciprocal(image.nearness)
     return Frame(np.stack(list(image.colour), axis=-1), depth, image.patch, city)
 
 

@@ -25,6 +25,9 @@ class Samples(NamedTuple):
     nearness: Floats  # inverse depth; 0 for the sky
     patch: NDArray[np.int32]  # equal where the face and the light on it are the same
 
+    def mapped(self, change: Callable[[NDArray[Any]], NDArray[Any]]) -> "Samples":
+        return Samples(change(self.colour), change(self.nearness), change(self.patch))
+
 
 Sampler = Callable[[Indices, Indices], Samples]  # of rows and columns
 # Tells where something may lie between two like samples, given the rows and columns of the
@@ -41,22 +44,22 @@ def fill_image(width: int, height: int, sample: Sampler, in_doubt: Doubt) -> Sam
     """Return the samples of every pixel."""
     rows, columns = np.mgrid[: padded(height) : COARSEST_PX, : padded(width) : COARSEST_PX]
     coarse = sample(rows.ravel(), columns.ravel())
-    grid = Samples(*(plane.reshape(*plane.shape[:-1], *rows.shape) for plane in coarse))
+    grid = coarse.mapped(lambda plane: plane.reshape(*plane.shape[:-1], *rows.shape))
     gap = COARSEST_PX
     while gap > 1:
         half = gap // 2
         grid = _halve(grid, (slice(0, None, gap), slice(half, None, gap)), sample, in_doubt)
         grid = _halve(grid, (slice(half, None, gap), slice(0, None, half)), sample, in_doubt)
         gap = half
-    return Samples(*(plane[..., :height, :width] for plane in grid))
+    return grid.mapped(lambda plane: plane[..., :height, :width])
 
 
 def _halve(grid: Samples, pixels: tuple[slice, slice], sample: Sampler, in_doubt: Doubt) -> Samples:
     """Return a grid with new pixels between its rows, or between its columns."""
     down, across = pixels
     axis = -2 if down.start else -1
-    one = Samples(*(plane[_along(axis, slice(None, -1))] for plane in grid))
-    other = Samples(*(plane[_along(axis, slice(1, None))] for plane in grid))
+    one = grid.mapped(lambda plane: plane[_along(axis, slice(None, -1))])
+    other = grid.mapped(lambda plane: plane[_along(axis, slice(1, None))])
     between = Samples(
         (one.colour & other.colour) + ((one.colour ^ other.colour) >> 1),  # a mean, with no carry
         (one.nearness + other.nearness) / 2,
@@ -70,7 +73,11 @@ def _halve(grid: Samples, pixels: tuple[slice, slice], sample: Sampler, in_doubt
         planes = (*between.colour, between.nearness, between.patch)
         for plane, values in zip(planes, (*cast.colour, cast.nearness, cast.patch), strict=True):
             plane.put(cells, values)
-    return Samples(*(_interleave(old, new, axis) for old, new in zip(grid, between, strict=True)))
+    return Samples(
+        _interleave(grid.colour, between.colour, axis),
+        _interleave(grid.nearness, between.nearness, axis),
+        _interleave(grid.patch, between.patch, axis),
+    )
 
 
 def _interleave(old: NDArray[Any], new: NDArray[Any], axis: int) -> NDArray[Any]:

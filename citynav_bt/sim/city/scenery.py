@@ -168,7 +168,8 @@ def _disc(centre: Point, radius_m: float, layer: int, paint: Paint) -> Shape:
 
 
 def _ribbon(line: Point, half_width_m: float, layer: int, paint: Paint) -> Shape:
-    sideways = np.array([right_of(unit(tangent)) for tangent in np.gradient(line, axis=0)])
+    tangents = np.gradient(line, axis=0)
+    sideways = np.array([right_of(unit(tangents[row])) for row in range(len(line))])
     left, right = line - sideways * half_width_m, line + sideways * half_width_m
     flat = np.stack([left[:-1], left[1:], right[1:], right[:-1]], axis=1)
     return quads(np.pad(flat, ((0, 0), (0, 0), (0, 1))), paint).at(z=layer * LAYER_M)

@@ -16,6 +16,8 @@ _RATES = ("linear_velocity", "angular_velocity", "linear_acceleration", "angular
 class Drone:
     """Holds the pose in double precision, so that its frames equal those drawn in process."""
 
+    _contact_ns: int
+
     def __init__(self, scene_id: str) -> None:
         self.city = build_city(scene_id)
         self._home = default_start(scene_id)

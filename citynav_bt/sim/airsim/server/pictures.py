@@ -53,9 +53,9 @@ class Exposure:
             case ImageType.DEPTH_PLANAR:
                 return self._depth
             case ImageType.DEPTH_PERSPECTIVE:
-                return np.minimum(self._depth * ray_lengths(self._grid), SKY_M)
+                return np.asarray(np.minimum(self._depth * ray_lengths(self._grid), SKY_M))
             case ImageType.DEPTH_VIS:
-                return np.minimum(self._depth / VIS_RANGE_M, 1)
+                return np.asarray(np.minimum(self._depth / VIS_RANGE_M, 1))
             case ImageType.DISPARITY:
                 disparity_px = self._grid.focal_px * STEREO_BASELINE_M / self._depth.clip(0.01)
                 return np.asarray(disparity_px / self._grid.width)

@@ -1,0 +1,30 @@
+"""Measures the figures in docs/results.md: python -m benchmarks [PART]..."""
+
+import sys
+from functools import partial
+
+from benchmarks import airsim_decoding, detection, memory_search, navigation, speed
+
+PARTS = {
+    "plus": navigation.plus,
+    "paper": navigation.paper,
+    "seen": navigation.seen,
+    "memory-trees": navigation.memory_trees,
+    "ablations-1": partial(navigation.ablations, navigation.IDEAS[:4]),
+    "ablations-2": partial(navigation.ablations, navigation.IDEAS[4:]),
+    "chance": navigation.chance,
+    "rivals": navigation.rivals,
+    "small-images": navigation.small_images,
+    "episode-speed": speed.whole_episodes,
+    "projection": speed.projection,
+    "detection": detection.main,
+    "memory-search": memory_search.main,
+    "airsim": airsim_decoding.main,
+}
+
+if __name__ == "__main__":
+    if not set(sys.argv[1:]) <= PARTS.keys():
+        sys.exit(f"The parts are: {', '.join(PARTS)}")
+    for part in sys.argv[1:] or PARTS:
+        print(f"== {part}", flush=True)
+        PARTS[part]()
