@@ -11,7 +11,7 @@ do:
   - ReadDirections: {id: directions}
   - StartMap
   - LocateLandmarks
-  - TakeOff: {height_m: 24}
+  - TakeOff: {id: take_off, height_m: 24}
   - Fallback:
       - Budget:
           id: seek

@@ -58,8 +58,8 @@ def diff(old: Name, new: Name, prompts: Prompts = None) -> None:
     out.print(plain(diff_prompts(library.get(old), library.get(new)) or "They are the same."))
 
 
-@commands.command()
-def test(
+@commands.command("test")
+def score(
     names: Annotated[list[str], Argument(metavar="NAME[@N]...", help="No @N: every version.")],
     cases: Annotated[Path | None, Option(metavar="FILE", show_default="the shipped")] = None,
     models: Annotated[str, Option(metavar="PROFILE", help="local, paper or a file.")] = "local",
@@ -74,14 +74,14 @@ def test(
 
     scores = score_prompts(names, cases, models=models, llm=llm, prompts=prompts, timeout_s=timeout)
     rows = []
-    for score in scores:
-        imperfect = [answer for answer in score.answers if answer.score < 1]
+    for result in scores:
+        imperfect = [answer for answer in result.answers if answer.score < 1]
         for answer in imperfect if misses else ():
             expected = ", ".join(answer.case.landmarks or answer.case.leads)
             given = answer.fault or ", ".join(answer.given)
             out.print(plain(f"{answer.case.instruction}\n  expected: {expected}"))
-            out.print(plain(f"  {score.prompt}: {given}"))
+            out.print(plain(f"  {result.prompt}: {given}"))
         unusable = sum(answer.fault is not None for answer in imperfect)
-        count = len(score.answers)
-        rows.append((score.prompt, count, f"{score.mean:.3f}", count - len(imperfect), unusable))
+        count = len(result.answers)
+        rows.append((result.prompt, count, f"{result.mean:.3f}", count - len(imperfect), unusable))
     out.print(plain(Table(("prompt", "cases", "score", "perfect", "unusable"), rows).render()))

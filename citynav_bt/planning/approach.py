@@ -25,7 +25,7 @@ class Confirmation:
 
 
 def doubt(guess: Guess, confirmation: Confirmation) -> float:
-    """Return the chance that more looking would turn up the landmark, against the best suspect's."""
+    """Return the chance that more looking turns up the landmark, against the best suspect's."""
     rivals = sum(each.chance for each in guess.suspects[1:] if not confirmation.holds(each.track))
     return (float(guess.chances.sum()) + rivals) / max(guess.best_chance, 1e-9)
 

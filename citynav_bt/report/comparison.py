@@ -117,7 +117,7 @@ def _shown(metric: str, value: float | None) -> float | None:
 def _warnings(runs: Mapping[str, Run], shared: int) -> Iterator[str]:
     protocols = {f"{run.protocol.name} ({run.protocol.budget} actions)" for run in runs.values()}
     if len(protocols) > 1:
-        yield f"The protocols differ, so the figures do not compare: {', '.join(sorted(protocols))}."
+        yield f"The protocols differ, so figures do not compare: {', '.join(sorted(protocols))}."
     for name, run in runs.items():
         if len(run.episodes) > shared:
             yield (

@@ -90,7 +90,7 @@ def load_sweep(source: str | Path) -> Sweep:
     path = shipped.get(str(source), Path(source))
     if not path.exists():
         raise InputError(
-            f"{source}: there is no such file or shipped sweep. {did_you_mean(str(source), shipped)}"
+            f"{source}: there is no such file or sweep. {did_you_mean(str(source), shipped)}"
         )
     file = read_yaml(path, _SweepFile)
     common = file.model_dump(exclude={*_Grid.model_fields, "version", "description", "also"})

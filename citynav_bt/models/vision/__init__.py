@@ -1,4 +1,4 @@
-"""Detectors, segmenters, the embedder and the vocabulary captioner. None imports torch until run."""
+"""Detectors, segmenters, the embedder and the vocabulary captioner. Each imports torch late."""
 
 from citynav_bt.models.meter import Meter
 from citynav_bt.models.roles import Segmenter

@@ -9,19 +9,21 @@ from citynav_bt.planning.landmarks.roles import Mention, stops_in
 
 # Each is matched against a clause's words, with noun phrases cut down to their heads.
 _LATER_THAN_NEXT = re.compile(
-    r"(and |but |then |just )*(before (?!that|this|then|doing so)|prior to|(on|along) way to|en route to|"
-    r"(in order )?to (reach|get|find|arrive))"
+    r"(and |but |then |just )*(before (?!that|this|then|doing so)|prior to|(on|along) way to|"
+    r"en route to|(in order )?to (reach|get|find|arrive))"
 )
 _EARLIER_IF_TRAILING = re.compile(
-    r"(but |only |just |right )*(after (?!that|this|which|it\b)|once |when |having |as soon as |via |by way of |"
+    r"(but |only |just |right )*(after (?!that|this|which|it\b)|once |when |having |"
+    r"as soon as |via |by way of |"
     r"(by |while )?(first )?(passing|crossing|(flying|going) (over|past|by|through|across)))"
 )
 _EARLIER = re.compile(
-    r"\b(but first|before (that|this|then|doing so)|beforehand|(on|along) way(?! to| back)|en route(?! to)|"
-    r"to get there)\b"
+    r"\b(but first|before (that|this|then|doing so)|beforehand|(on|along) way(?! to| back)|"
+    r"en route(?! to)|to get there)\b"
 )
 _FINAL = re.compile(
-    r"\b(destination|goal|(final|last) \w+) (is|will be)\b|\bis (destination|goal)\b|\b(end up|ultimately)\b"
+    r"\b(destination|goal|(final|last) \w+) (is|will be)\b|\bis (destination|goal)\b|"
+    r"\b(end up|ultimately)\b"
 )
 _SUBORDINATORS = frozenset({"before", "after", "once", "when", "having", "via", "while", "prior"})
 

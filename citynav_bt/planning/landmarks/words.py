@@ -6,14 +6,14 @@ def _words(text: str) -> frozenset[str]:
 
 
 DETERMINERS = _words("""
-    a an the teh th this that these those another some any each every both several many few
-    your its their our my
+    a an the teh th this that these those another some any each every both several many few your its
+    their our my
 """)
 
 GOAL_PREPOSITIONS = _words("to toward towards twoards onto into till til until untill for")
 PATH_PREPOSITIONS = _words("""
-    past over across accross through thru around round along under underneath beneath above
-    between beyond up down
+    past over across accross through thru around round along under underneath beneath above between
+    beyond up down
 """)
 PLACE_PREPOSITIONS = _words("""
     at on in by near nearby beside besides alongside behind opposite below atop upon inside outside
@@ -32,43 +32,44 @@ MOTION_VERBS = _words("""
     conclude continue cross cruise descend decend dive drift drop encounter end enter face find
     finish fly follow get glide go halt head hit hold hop hover keep land lift locate look loop
     lower maintain make meet move navigate notice observe orbit overfly pass pause pivot proceed
-    procede raise reach remain resume return rise rotate search see seek set settle shift skim
-    skirt soar spin spot start stay steer stop sweep swing take takeoff touch travel traverse turn
-    veer visit wait walk
+    procede raise reach remain resume return rise rotate search see seek set settle shift skim skirt
+    soar spin spot start stay steer stop sweep swing take takeoff touch travel traverse turn veer
+    visit wait walk
 """)
 VERBS_OF_PASSING = _words("circle clear cross follow orbit overfly pass skim skirt traverse")
 VERBS_OF_A_PLACE = VERBS_OF_PASSING | _words("""
-    approach climb encounter enter face find hit locate meet notice observe reach see seek spot visit
+    approach climb encounter enter face find hit locate meet notice observe reach see seek spot
+    visit
 """)
 # Their object is more often something done than somewhere to go.
 VERBS_OF_A_DEED = _words("""
-    begin complete conclude continue describe do end execute finish gain give hold lose maintain make
-    perform resume set start take trace
+    begin complete conclude continue describe do end execute finish gain give hold lose maintain
+    make perform resume set start take trace
 """)
 IRREGULAR_PARTICIPLES = _words("flown gone seen found met made got gotten taken risen come")
 SHUNNING_VERBS = _words("avoid ignore skip leave left exit depart disregard")
 
 # What follows these describes the thing before them.
 DESCRIBING_WORDS = _words("""
-    with without that that's which whose where featuring features has having characterized characterised
-    distinguished notable known marked topped compared relative like as than including
+    with without that that's which whose where featuring features has having characterized
+    characterised distinguished notable known marked topped compared relative like as than including
 """)
 STATE_VERBS = _words("""
-    is are was were be been being stands sits lies appears looms comes marks rises runs awaits
-    has have had will would should can could must may might shall do does need needs want
+    is are was were be been being stands sits lies appears looms comes marks rises runs awaits has
+    have had will would should can could must may might shall do does need needs want
 """)
 NEGATIONS = _words("without not don't dont never instead rather")
 
 PRONOUNS = _words("""
-    i me we us you u it them they there here itself yourself one ones what who
-    you'll you're you've it's there's that's we'll i'd let's
+    i me we us you u it them they there here itself yourself one ones what who you'll you're you've
+    it's there's that's we'll i'd let's
 """)
 CONJUNCTIONS = _words("and or but then so when once while whilst if where which whose because")
 ADVERBS = _words("""
-    again ahead about afterward afterwards all almost already also anticlockwise away back
-    backward backwards clockwise counterclockwise downward downwards even finally forth forward
-    forwards further farther halfway immediately instead just later now only onward onwards out
-    overhead please sideways soon still straight thereafter together too twice upward upwards yet
+    again ahead about afterward afterwards all almost already also anticlockwise away back backward
+    backwards clockwise counterclockwise downward downwards even finally forth forward forwards
+    further farther halfway immediately instead just later now only onward onwards out overhead
+    please sideways soon still straight thereafter together too twice upward upwards yet
 """)
 # Adverbs or parts of a preposition, except inside a noun phrase: "next to", "the next tower".
 ADJECTIVE_ADVERBS = _words("""
@@ -109,13 +110,13 @@ COMPOUNDS = frozenset(
 
 # Heads of phrases that name no thing: places relative to something else, measures and motions.
 NOT_THINGS = _words("""
-    left right front back rear top bottom side end middle edge corner foot tip
-    north south east west direction heading bearing way route position location place
-    spot destination goal target start stop finish vicinity view sight distance height altitude
-    elevation level floor storey story degree metre meter m km feet ft yard mile step second
-    minute moment time while bit little lot turn u-turn move speed pace flight journey trip mission
-    task leg ascent descent climb landing takeoff approach air sky drone camera o'clock angle one
-    size colour color hue shape style half rest landmark waypoint thing order sequence treetop horizon
+    left right front back rear top bottom side end middle edge corner foot tip north south east west
+    direction heading bearing way route position location place spot destination goal target start
+    stop finish vicinity view sight distance height altitude elevation level floor storey story
+    degree metre meter m km feet ft yard mile step second minute moment time while bit little lot
+    turn u-turn move speed pace flight journey trip mission task leg ascent descent climb landing
+    takeoff approach air sky drone camera o'clock angle one size colour color hue shape style half
+    rest landmark waypoint thing order sequence treetop horizon
 """)
 # Alone or before "of", they are a part of some other thing.
 PARTS = _words("roof rooftop entrance door face facade façade peak summit surface")
@@ -123,8 +124,8 @@ PARTS = _words("roof rooftop entrance door face facade façade peak summit surfa
 MEASURES = _words("block lot yard")
 # Things only with a name of their own: not "the main road" or "the centre", but "a sports centre".
 VAGUE_PLACES = _words("""
-    road street ground path lane avenue roadway pavement sidewalk city town area centre center course
-    point unit base
+    road street ground path lane avenue roadway pavement sidewalk city town area centre center
+    course point unit base
 """)
 # They may stand for whatever was named last.
 GENERIC_NOUNS = _words("structure object")

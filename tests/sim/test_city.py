@@ -1,0 +1,80 @@
+import math
+from itertools import pairwise
+
+import numpy as np
+import pytest
+
+from citynav_bt import api
+from citynav_bt.benchmark import protocol_named, score_flight
+from citynav_bt.geometry import Action, Pose
+from citynav_bt.runs.flight import Flight
+from citynav_bt.sim.city import CitySimulator, build_city, default_start, is_visible, render
+from citynav_bt.sim.city.render import cast_depth
+
+
+@pytest.fixture(scope="module")
+def episodes():
+    return api.city_episodes("val_unseen", 6, scenes=["101"])
+
+
+def test_replaying_the_reference_actions_succeeds_and_touches_nothing(episodes):
+    simulator, rules = CitySimulator(size=64), protocol_named("aerialvln")
+    assert {episode.difficulty for episode in episodes} == {"easy", "normal", "hard"}
+    for episode in episodes:
+        simulator.reset(episode.scene_id, episode.start)
+        flight = Flight(simulator, episode.start, rules)
+        for action in episode.actions:
+            flight.act(action)
+        metrics = score_flight(episode, flight.trajectory, flight.ending, rules)
+        assert (metrics.sr, flight.contacts) == (1, 0)
+
+
+def test_stopping_at_once_scores_nothing(episodes, tmp_path):
+    assert api.run("baselines/stop", episodes, out=tmp_path).summary()["osr"] == 0
+
+
+def test_longer_routes_have_landmarks_hidden_from_the_one_before(episodes):
+    for episode in (each for each in episodes if each.difficulty != "easy"):
+        passes = [
+            Pose(*min(episode.reference, key=lambda row: math.dist(row[:2], each.position[:2])))
+            for each in episode.true_landmarks
+        ]
+        hidden = [
+            not is_visible(episode.scene_id, landmark, pose)
+            for (pose, _), (_, landmark) in pairwise(
+                zip(passes, episode.true_landmarks, strict=True)
+            )
+        ]
+        assert sum(hidden) >= len(episode.true_landmarks) / 3
+
+
+def test_a_city_has_many_kinds_of_landmark_and_its_own_ground_level():
+    city = build_city("1")
+    kinds = [landmark.kind.name for landmark in city.landmarks]
+    assert 15 <= len(set(kinds)) < len(kinds)
+    assert city.ground_z != build_city("101").ground_z
+
+
+def test_an_episode_depends_only_on_its_id(episodes, tmp_path):
+    api.city_episodes("val_unseen", 1, scenes=["101"], out=tmp_path / "a.json")
+    (again,) = api.load_episodes(tmp_path / "a.json")
+    assert (again.instruction, again.actions) == (episodes[0].instruction, episodes[0].actions)
+
+
+def test_the_sparse_renderer_gives_the_depth_of_a_ray_for_every_pixel():
+    city, camera = build_city("1"), default_start("1").after(Action.UP)
+    quick, exact = render(city, camera, 128, 96).depth, cast_depth(city, camera, 128, 96)
+    assert np.isclose(quick, exact, rtol=0.01).mean() > 0.98
+
+
+def test_a_step_through_the_ground_is_a_contact():
+    simulator = CitySimulator(size=32)
+    simulator.reset("1", default_start("1"))
+    assert not simulator.step(Action.UP).contact
+    assert any(simulator.step(Action.DOWN).contact for _ in range(4))
+
+
+def test_the_map_lists_landmarks_to_write_an_instruction_from(citynav, tmp_path):
+    printed = citynav("city", "map", "--out", tmp_path / "map.png")
+    assert (tmp_path / "map.png").read_bytes().startswith(b"\x89PNG")
+    assert any(landmark.name in printed.out for landmark in build_city("1").landmarks)
