@@ -69,8 +69,8 @@ class ApproachLandmark(Leaf):
         max_doubt: NonNegativeFloat = Field(
             0.3,
             description="For the last landmark: the chance that more looking finds another, as a "
-            "share of the belief in this one, that the drone will stop with. Each look that changes "
-            "nothing allows as much again.",
+            "share of the belief in this one, that the drone will stop with. Each look that "
+            "changes nothing allows as much again.",
         )
         places: PositiveInt = Field(2, description="It is confirmed when seen from this many.")
         within_m: PositiveFloat = Field(85, description="One of them must be this near.")

@@ -41,7 +41,8 @@ def test_each_tower_is_remembered_where_it_stands(tmp_path):
         (phrase,) = FakeModels().embedder.embed_texts([tower.colour])
         places = objects.places[objects.embeddings @ phrase > 0.99]
         assert len(places)
-        assert np.linalg.norm(places[:, :2] - (tower.x, tower.y), axis=1).max() < tower.radius_m
+        farthest_m = np.linalg.norm(places[:, :2] - (tower.x, tower.y), axis=1).max()
+        assert farthest_m < tower.radius_m + 0.001  # on its wall
 
 
 def test_a_trajectory_with_several_instructions_is_flown_once(tmp_path):
@@ -72,7 +73,7 @@ def test_a_broken_build_resumes_to_what_an_unbroken_one_makes(tmp_path):
     episodes, survey = [NORTH, EAST, ELSEWHERE], SurveyOptions(45)
     whole = build(episodes, tmp_path / "whole", survey=survey)
     with pytest.raises(OutageError):
-        build(episodes, tmp_path / "m", CountingSimulator(lasts=4), survey=survey)
+        build(episodes, tmp_path / "m", CountingSimulator(lasts=3), survey=survey)
     assert len(memory_info(tmp_path / "m").scenes[0].flights) == 1
 
     told = []

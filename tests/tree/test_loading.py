@@ -87,7 +87,7 @@ def test_a_fault_points_into_the_overlay_that_caused_it(tmp_path):
 
 def test_drawings_mark_what_an_overlay_changed(tmp_path):
     spec = load(tmp_path, "extends: base.yaml\npatch: {two: {set: {word: x}}}", base=BASE)
-    marked = [line for line in draw_text(spec).splitlines() if "tree.yaml" in line]
+    marked = [line for line in draw_text(spec).splitlines() if "<- word set by tree" in line]
     assert len(marked) == 1
     assert "two" in marked[0]
     assert draw_mermaid(spec).startswith("flowchart")

@@ -109,7 +109,6 @@ def test_an_exception_halts_what_was_running(tmp_path):
     assert "halt long" in log
 
 
-def test_a_slow_guard_that_would_restart_its_sibling_for_ever_is_named(tmp_path):
-    spec = load(tmp_path, "do: [ReactiveSequence: [Say: {id: slow}, Say: {word: bc}]]")
-    with pytest.raises((LeafError, StalledError), match="slow"):
-        tick_through(spec)
+def test_a_slow_condition_that_would_restart_its_sibling_for_ever_is_named(tmp_path):
+    with pytest.raises(LeafError, match=r"Ponder.*is a condition"):
+        tick_through(load(tmp_path, "do: [ReactiveSequence: [Ponder, Say]]"))

@@ -88,7 +88,13 @@ class Idle(BaseLeaf):
         return RUNNING
 
 
-REGISTRY = Registry([Say, HasSaid, Fail, Give, Take, Label, Forget, Idle])
+class Ponder(Idle):
+    """A condition that takes its time."""
+
+    is_condition = True
+
+
+REGISTRY = Registry([Say, HasSaid, Fail, Give, Take, Label, Forget, Idle, Ponder])
 
 
 def load(folder, text, settings=(), **others):

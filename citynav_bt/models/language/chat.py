@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from citynav_bt.models.language.backend import Backend
 
 # Raise it when a change here or in a back end would give another reply to the same question.
-_REVISION = 1
+_REVISION = 2
 _SETTINGS_THAT_CHANGE_NO_REPLY = {"base_url", "key_variable", "attempts", "retries"}
 _LONGEST_ECHO = 1000  # characters of an unusable reply that are shown to the model again
 

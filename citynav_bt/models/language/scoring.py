@@ -4,6 +4,7 @@ import json
 import unicodedata
 from collections.abc import Sequence
 from functools import cached_property
+from statistics import fmean
 from typing import Any
 
 from langchain_core.language_models import BaseChatModel
@@ -16,7 +17,7 @@ from citynav_bt.models.language.settings import LanguageSettings
 from citynav_bt.models.roles import Candidates, Question, UnusableReplyError
 
 MOST_TOKENS = 1024
-# A candidate stays in a list unless its log-probability as the answer is below this.
+# A candidate stays in a list unless its tokens' mean log-probability as the answer is below this.
 _FLOOR = -12.0
 
 
@@ -43,7 +44,7 @@ class ScoringChatModel(BaseChatModel):
         answer: list[str] | str
         if candidates.many:
             scored = zip(candidates.options, scores, strict=True)
-            answer = [option for option, tokens in scored if sum(tokens[:-1]) >= _FLOOR]
+            answer = [option for option, tokens in scored if fmean(tokens[:-1] or [0]) >= _FLOOR]
         else:
             totals = [sum(tokens) for tokens in scores]
             answer = candidates.options[totals.index(max(totals))]
