@@ -1,19 +1,27 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run test lint
+.PHONY: run test lint bench reference
 
 run: .venv/installed
 	$(BIN)/citynav run $(ARGS)
 
 test: lint
-	$(BIN)/pytest
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile
 
 lint: .venv/installed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+bench: .venv/installed
+	test -d .venv-airsim || .ci/airsim-env
+	$(BIN)/python -m benchmarks $(PARTS)
+
+reference: .venv/installed
+	$(BIN)/citynav schema > trees/tree.schema.json
+	$(BIN)/citynav nodes --markdown > docs/nodes.md
 
 .venv/installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv

@@ -1,0 +1,65 @@
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from citynav_bt import api
+from citynav_bt.benchmark import write_episodes
+from tests.doubles import fake_episode
+
+WITHOUT_HEAVY_IMPORTS = """
+import sys
+from citynav_bt.cli import main
+try:
+    main()
+finally:
+    print(sorted({"torch", "open3d", "transformers"} & sys.modules.keys()))
+"""
+
+
+def in_new_process(*arguments):
+    command = [sys.executable, "-c", WITHOUT_HEAVY_IMPORTS, *map(str, arguments)]
+    return subprocess.run(command, capture_output=True, text=True, timeout=120)
+
+
+@pytest.mark.parametrize("arguments", [["--help"], ["validate", "citynav-plus"]])
+def test_quick_commands_import_no_model_library(arguments):
+    ran = in_new_process(*arguments)
+    assert (ran.returncode, ran.stdout.splitlines()[-1]) == (0, "[]")
+
+
+@pytest.mark.parametrize(
+    ("node", "said"),
+    [
+        ("TakeOf", "tree.yaml:3:5: "),
+        ("TakeOff: {height: 3}", "tree.yaml:3:15: "),
+        ("ExtractLandmarks: {prompt: landmark@1}", "tree.yaml:3:32: "),
+        ("FlyToWaypoint", "tree.yaml:3:5: "),
+        ("Stop", "episodes.json"),
+    ],
+)
+def test_bad_input_is_located_before_any_model_loads(tmp_path, node, said):
+    (tmp_path / "tree.yaml").write_text(f"version: 1\ndo:\n  - {node}")
+    (tmp_path / "episodes.json").write_text('{"episodes": [')
+    files = (tmp_path / "tree.yaml", "--episodes", tmp_path / "episodes.json")
+    ran = in_new_process("run", *files, "--out", tmp_path / "run")
+    assert (ran.returncode, ran.stdout.strip()) == (2, "[]")
+    assert said in ran.stderr
+    assert "Traceback" not in ran.stderr
+
+
+def test_init_gives_trees_whose_edits_carry_through_and_overwrites_nothing(citynav, tmp_path):
+    assert citynav("init", tmp_path).status == 0
+    base = tmp_path / "trees" / "citynav-plus.yaml"
+    base.write_text(base.read_text().replace("reach_m: 20.0", "reach_m: 33.0"))
+    assert "radius_m=33" in citynav("show", tmp_path / "trees" / "mine.yaml").out
+    assert citynav("init", tmp_path).status == 2
+    assert "33.0" in base.read_text()
+
+
+def test_frequencies_are_written_as_a_tree(citynav, tmp_path):
+    write_episodes([fake_episode("a"), fake_episode("b")], tmp_path / "train.json")
+    Path(tmp_path / "tree.yaml").write_text(citynav("frequencies", tmp_path / "train.json").out)
+    weights = api.load_tree(tmp_path / "tree.yaml").nodes[1].arguments
+    assert (weights["forward"], weights["stop"], weights["up"]) == (20, 2, 0)

@@ -1,0 +1,36 @@
+import subprocess
+import sys
+from contextlib import closing
+
+import numpy as np
+
+from citynav_bt.models.cache import CallCache, Worth, call_key
+
+
+def test_vision_entries_never_push_out_paid_replies(tmp_path):
+    with closing(CallCache(tmp_path / "calls", limit_bytes=10_000)) as cache:
+        cache.put({"paid": b"x" * 3000}, "language", Worth.PAID)
+        for number in range(20):
+            cache.put({str(number): b"x" * 2000}, "detector")
+        assert cache.get(["paid", "0", "19"]).keys() == {"paid", "19"}
+        assert sum(each.bytes for each in cache.holdings()) <= 10_000
+
+
+def test_a_key_holds_every_pixel_and_the_shape():
+    image = np.zeros((4, 6, 3), np.uint8)
+    changed = image.copy()
+    changed[3, 5, 2] = 1
+    keys = [call_key(each) for each in (image, image.copy(), changed, image.reshape(6, 4, 3))]
+    assert keys[0] == keys[1]
+    assert len(set(keys)) == 3
+
+
+def test_processes_can_write_at_once(citynav):
+    script = (
+        "import sys; from citynav_bt.models.cache import CallCache; cache = CallCache()\n"
+        "for n in range(50): cache.put({f'{sys.argv[1]}{n}': b'x', f'shared{n}': b'x'}, 'embedder')"
+    )
+    writers = [subprocess.Popen([sys.executable, "-c", script, name]) for name in "abc"]
+    assert [writer.wait(60) for writer in writers] == [0, 0, 0]
+    assert " 200 " in citynav("cache", "info").out
+    assert "Removed 200" in citynav("cache", "clear").out

@@ -1,0 +1,136 @@
+import subprocess
+import sys
+from contextlib import closing
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from citynav_bt import api
+from citynav_bt.models import ModelOptions, load_profile, open_models
+from citynav_bt.models.vision.boxes import overlaps
+from citynav_bt.planning.oroi import ask_for_lead
+from citynav_bt.runs.prompt_cases import load_cases, score_prompt
+from citynav_bt.shipped import SHIPPED_PROMPTS
+from citynav_bt.sim.city import CitySimulator
+from tests.runs.flying import lines, summary
+from tests.sim.faulty import on_images, spoiling
+
+pytestmark = pytest.mark.models
+
+
+def opened(profile):
+    return closing(open_models(load_profile(profile), options=ModelOptions(cache=False)))
+
+
+@pytest.fixture(scope="module")
+def local():
+    with opened("local") as models:
+        yield models
+
+
+@pytest.fixture(scope="module")
+def episode():
+    return api.city_episodes("train", 1, scenes=["1"], difficulties=["easy"])[0]
+
+
+@pytest.fixture(scope="module")
+def view(episode):
+    """The first landmark of the episode, in the middle of a frame."""
+    start = replace(episode.start, z=episode.start.z - 24)
+    simulator = CitySimulator()
+    simulator.reset(episode.scene_id, start)
+    return simulator.look([start.bearing_to(episode.true_landmarks[0].position)])[0]
+
+
+def test_the_tuned_models_agree_with_stock_transformers(local, view, episode):
+    phrases = [episode.true_landmarks[0].phrase]
+    with opened("untuned") as stock:
+        boxes = [models.detector.detect(view.rgb, phrases)[0].box for models in (local, stock)]
+        vectors = [models.embedder.embed_images([view.rgb])[0] for models in (local, stock)]
+    assert overlaps(np.array(boxes[0]), np.array(boxes[1:]))[0] > 0.5
+    assert vectors[0] @ vectors[1] > 0.97
+
+
+def test_a_view_is_encoded_once_however_many_phrases_are_asked(local, view):
+    calls = []
+    image = view.rgb[:, ::-1]
+    local.begin_episode(0, calls.append)
+    for phrases in (["tree"], ["car", "house"], ["road"]):
+        local.detector.detect(image, phrases)
+    assert sum(call.images for call in calls) == 1
+
+
+def test_the_small_model_chooses_by_its_prompt(local):
+    details = {name: name for name in ("office block", "lake", "railway tracks")}
+    choices = [
+        ask_for_lead(local.language, "oroi@1", f"fly to the {landmark}", landmark, details)
+        for landmark in ("fishing boat", "freight train")
+    ]
+    assert choices == ["lake", "railway tracks"]
+
+
+def test_landmarks_of_held_out_cases_reach_an_ordered_f1_of_four_fifths(local):
+    cases = load_cases(SHIPPED_PROMPTS / "landmarks" / "held-out.yaml")
+    assert score_prompt("landmarks@1", cases, local.language).mean >= 0.8
+
+
+@pytest.mark.parametrize(
+    ("photo", "phrase", "point"),
+    [
+        ("rgb_4", "tree", (130, 300)),
+        ("rgb_6", "car", (400, 300)),
+        ("rgb_9", "pavilion", (150, 320)),
+    ],
+)
+def test_real_photos_are_understood(local, shared_data, photo, phrase, point):
+    image = np.array(Image.open(shared_data / "photos" / f"{photo}.png").convert("RGB"))
+    left, top, right, bottom = local.detector.detect(image, [phrase])[0].box
+    assert left < point[0] < right
+    assert top < point[1] < bottom
+
+
+def test_the_recommended_tree_arrives_and_its_rerun_loads_no_model(episode, tmp_path):
+    assert api.run(episodes=[episode], out=tmp_path / "first").summary()["sr"] == 1
+    script = (
+        "import sys; from citynav_bt import api\n"
+        "api.run(episodes=sys.argv[1], out=sys.argv[2]); sys.exit('torch' in sys.modules)"
+    )
+    arguments = [tmp_path / "first" / "tasks.json", tmp_path / "again"]
+    subprocess.run([sys.executable, "-c", script, *arguments], check=True, timeout=300)
+    assert summary(tmp_path / "again")["model_calls"] == 0
+    assert lines(tmp_path / "again")[0]["trajectory"] == lines(tmp_path / "first")[0]["trajectory"]
+
+
+def test_reused_frames_make_a_rerun_free_on_a_server_with_pixel_noise(episode, tmp_path):
+    rng = np.random.default_rng(0)
+
+    def noisy(reply, previous):
+        pixels = np.frombuffer(reply[0]["image_data_uint8"], np.uint8)
+        noise = rng.integers(0, 2, len(pixels), dtype=np.uint8)
+        return [reply[0] | {"image_data_uint8": (pixels ^ noise).tobytes()}, *reply[1:]]
+
+    look = {"Perceive": {"captions": False, "turns_deg": [0]}}
+    tree = {"version": 1, "do": ["ExtractLandmarks", look, "Stop"]}
+    with api.serve_city("1", port=0, size=64) as real, spoiling(real, on_images(noisy)) as uri:
+        calls = [
+            api.run(tree, [episode], sim=uri, out=tmp_path / str(n), reuse_frames=reuse).summary()
+            for n, reuse in enumerate([True, True, False])
+        ]
+    assert [each["model_calls"] > 0 for each in calls] == [True, False, True]
+
+
+def test_the_doctor_saves_frames_and_tries_each_model(citynav, tmp_path):
+    checked = citynav("doctor", "--out", tmp_path)
+    assert (checked.status, checked.out.count("ok  ")) == (0, 7)
+    assert Image.open(tmp_path / "depth.png").size == Image.open(tmp_path / "colour.png").size
+
+
+def test_an_in_process_chat_model_gives_a_valid_reply():
+    profile = load_profile(llm="huggingface:HuggingFaceTB/SmolLM2-135M-Instruct")
+    with closing(open_models(profile)) as models:
+        case = load_cases(SHIPPED_PROMPTS / "landmarks" / "cases.yaml")[3]
+        (answer,) = score_prompt("landmarks@2", [case], models.language).answers
+    assert answer.fault is None
+    assert answer.score > 0

@@ -1,0 +1,25 @@
+import math
+
+import numpy as np
+
+from citynav_bt.geometry import Pose, View
+from citynav_bt.models.vision.depth_mask import DepthSegmenter
+from citynav_bt.perception import perceive, semantic_cloud
+from tests.doubles import START, FakeModels, render
+
+
+def test_a_thin_mast_is_cut_from_the_wall_behind_it():
+    depth = np.full((100, 100), 90, np.float32)
+    depth[20:70, 49:52] = depth[20:23, 30:70] = 50
+    view = View(np.zeros((100, 100, 3), np.uint8), depth, Pose(0, 0, -30), math.pi / 2)
+    (mask,) = DepthSegmenter().segment(view, [(30, 20, 70, 70)])
+    assert mask.sum() > 200
+    assert (depth[mask] == 50).all()
+
+
+def test_a_scene_is_a_labelled_cloud_in_the_world_frame():
+    scene = perceive(START, [render(START)], FakeModels(), ["red tower"])
+    cloud = semantic_cloud(scene.sightings)
+    points = cloud.cloud.point.positions.numpy()
+    assert cloud.phrases == ("red tower",)
+    assert np.allclose(np.hypot(points[:, 0] - 60, points[:, 1]), 4, atol=0.01)

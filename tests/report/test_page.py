@@ -1,0 +1,103 @@
+import shutil
+from dataclasses import replace
+
+import pytest
+from PIL import Image
+from playwright.sync_api import expect, sync_playwright
+
+from citynav_bt import api
+from citynav_bt.benchmark import TrueLandmark
+from citynav_bt.geometry import Action
+from citynav_bt.models.roles import Call
+from citynav_bt.report.causes import cause_of
+from citynav_bt.report.outcome import outcome_of
+from citynav_bt.runs.trace_format import read_trace, write_trace
+from tests.doubles import FakeSimulator, Tower, fake_episode
+from tests.runs.flying import fly
+
+HOSTILE = "</script><img src=x onerror=\"document.title='run'\"> [red] =1+1 50%_&"
+CHROMIUM = shutil.which("chromium")
+
+
+@pytest.fixture
+def run(tmp_path):
+    tasks = [
+        fake_episode("found", instruction=f"Fly to the red tower. {HOSTILE}"),
+        fake_episode(HOSTILE, [Action.LEFT] * 12),
+    ]
+    return fly(tmp_path / "run", "citynav", tasks)
+
+
+def give_a_hostile_reply(run):
+    folder = run.trace_folder("found")
+    files = {path.name: path.read_bytes() for path in folder.iterdir() if path.suffix != ".json"}
+    trace = read_trace(folder)
+    first, *later = trace.decisions
+    call = Call("language", "m", False, 0.0, "landmarks@1", (("human", HOSTILE),), reply=HOSTILE)
+    first = replace(first, leaves=(replace(first.leaves[0], calls=(call,)), *first.leaves[1:]))
+    write_trace(folder, replace(trace, decisions=(first, *later)), files)
+
+
+@pytest.mark.skipif(CHROMIUM is None, reason="it needs chromium")
+def test_an_episode_is_stepped_through_offline_with_no_error_and_text_stays_text(run):
+    give_a_hostile_reply(run)
+    with sync_playwright() as playwright:
+        page = playwright.chromium.launch(executable_path=CHROMIUM).new_page(offline=True)
+        errors = []
+        page.on("console", lambda message: message.type == "error" and errors.append(message.text))
+        page.on("pageerror", lambda error: errors.append(error))
+        page.goto(api.write_report(run).as_uri())
+        expect(page.locator("#episodes tbody tr")).to_have_count(2)
+        page.fill("#search", "found")
+        page.locator("#episodes tbody tr a").click()
+
+        expect(page.locator("#instruction")).to_contain_text(HOSTILE)
+        page.locator("#slider").fill("1")
+        expect(page.locator(".message pre").last).to_have_text(HOSTILE)
+        page.click("#later")
+        expect(page.locator("#views figure")).to_have_count(5)
+        expect(page.locator("#views .box").first).to_be_visible()
+        while page.locator("#later").is_enabled():
+            page.click("#later")
+        assert (errors, page.locator("img[src=x]").count()) == ([], 0)
+
+
+def test_text_stays_text_in_the_terminal(citynav, tmp_path):
+    fly(tmp_path / "[red]a\x1b[2J", "baselines/stop"), fly(tmp_path / "b", "baselines/stop")
+    assert r"[red]a\x1b[2J" in citynav("compare", tmp_path / "[red]a\x1b[2J", tmp_path / "b").out
+
+
+@pytest.mark.parametrize(("keep", "folders"), [("all", 2), ("failures", 1), ("none", 0)])
+def test_images_are_kept_as_asked(tmp_path, keep, folders):
+    tasks = [fake_episode("won"), fake_episode("lost", [Action.LEFT] * 12)]
+    fly(tmp_path, "citynav", tasks, keep_images=keep)
+    assert len({path.parent for path in tmp_path.glob("traces/*/*.jpg")}) == folders
+
+
+def test_a_flight_exports_as_an_animation_and_a_cloud(run, tmp_path):
+    from citynav_bt.open3d_loader import open3d
+
+    assert Image.open(api.export_animation(run, tmp_path / "a.gif", "found")).n_frames > 3
+    cloud = open3d().io.read_point_cloud(str(api.export_cloud(run, tmp_path / "a.ply", "found")))
+    assert cloud.has_colors()
+    assert len(cloud.points) > 50
+
+
+@pytest.mark.parametrize(
+    ("lookalikes", "kind"), [(((60, 0, -15),), "ambiguous instruction"), ((), "perception")]
+)
+def test_ground_truth_tells_a_lookalike_from_a_misperception(tmp_path, lookalikes, kind):
+    meant = TrueLandmark("red tower", (0, -200, -15), 4, lookalikes)
+    episode = fake_episode(actions=[Action.LEFT] * 39, true_landmarks=(meant,))
+    run = fly(tmp_path, "citynav", [episode], sim=FakeSimulator([Tower("red", 60, 0)]))
+    (result,) = run.results()
+    cause = cause_of(episode, result, read_trace(run.trace_folder("1")))
+    assert (outcome_of(result), cause.label) == ("stopped elsewhere", kind)
+
+
+def test_without_ground_truth_a_cause_is_called_a_guess(tmp_path):
+    episode = fake_episode(actions=[Action.FORWARD] * 4)  # the flight passes this, to the tower
+    run = fly(tmp_path, "citynav", [episode])
+    (result,) = run.results()
+    assert outcome_of(result) == "passed the goal"
+    assert cause_of(episode, result, read_trace(run.trace_folder("1"))).label.endswith("(a guess)")
