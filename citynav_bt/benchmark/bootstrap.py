@@ -7,6 +7,7 @@ import numpy as np
 Interval = tuple[float, float]
 
 RESAMPLES = 2000
+_BATCH = 200  # of resamples, which bounds the memory
 
 
 def bootstrap_interval(
@@ -23,7 +24,7 @@ def bootstrap_interval(
     sums = np.bincount(group, weights=values)
     counts = np.bincount(group)
     rng = np.random.default_rng(0)
-    draws = (rng.integers(len(keys), size=len(keys)) for _ in range(RESAMPLES))
-    means = [sums[draw].sum() / counts[draw].sum() for draw in draws]
+    draws = (rng.integers(len(keys), size=(_BATCH, len(keys))) for _ in range(RESAMPLES // _BATCH))
+    means = [sums[draw].sum(axis=1) / counts[draw].sum(axis=1) for draw in draws]
     low, high = np.percentile(means, [2.5, 97.5])
     return float(low), float(high)

@@ -19,7 +19,7 @@ HIDDEN_WORTH = 0.3  # what such a look counts for, against one in plain view
 
 def spotting_chance(range_m: NDArray[np.float64]) -> NDArray[np.float64]:
     """Return the chance of spotting a landmark in plain view at each range."""
-    return np.asarray(SURE_SPOTTING / (1 + (range_m / HALF_SPOTTING_M) ** 4), dtype=np.float64)
+    return np.asarray(SURE_SPOTTING / (1 + np.square(np.square(range_m / HALF_SPOTTING_M))))
 
 
 def in_plain_view(view: View, points: Points) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:

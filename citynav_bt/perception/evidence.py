@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 from citynav_bt.geometry import Position
 
@@ -33,11 +34,11 @@ class Glimpse:
     width_m: float
     whole: bool  # the frame does not cut it off
 
-    @property
+    @cached_property
     def range_m(self) -> float:
         return math.dist(self.camera, self.position)
 
-    @property
+    @cached_property
     def standing(self) -> float:
         ratio = max(self.score, LEAST_SCORE) / max(self.weakest_score, LEAST_SCORE)
         return min(math.log(ratio), _MOST_STANDING)

@@ -4,6 +4,7 @@ import math
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from statistics import median
 
 import numpy as np
 
@@ -45,7 +46,7 @@ class Track:
 
     @property
     def width_m(self) -> float:
-        return float(np.median([each.width_m for each in self.glimpses])) if self.glimpses else 0.0
+        return median(each.width_m for each in self.glimpses) if self.glimpses else 0.0
 
     @property
     def chance(self) -> float:
@@ -177,7 +178,8 @@ def _should_show(view: View, track: Track) -> bool:
     """Tell whether a view had as good a sight of an object as one in which it was found."""
     range_m = math.dist(view.camera.position, track.position)
     farthest_m = max((each.range_m for each in track.glimpses), default=60.0)
-    if not track.width_m < range_m <= MISS_WITHIN * farthest_m:
+    is_behind = abs(view.camera.bearing_to(track.position)) > math.pi / 2
+    if is_behind or range_m > MISS_WITHIN * farthest_m or range_m <= track.width_m:
         return False
     row, column, _ = view.project(np.array([track.position]))[0]
     height, width = view.depth.shape

@@ -73,10 +73,10 @@ class Whereabouts:
 
     def densities(self, places: Places) -> NDArray[np.float64]:
         """Return each guess's (row) chance for a square metre at each place (column)."""
-        offsets = self.places[:, None] - places[None]
-        squares = np.einsum("ijk,ijk->ij", offsets, offsets) / BLUR_M**2
+        north, east = (self.places[:, axis, None] - places[:, axis] for axis in (0, 1))
         # Student's t, which is heavier in the tail than a Gaussian: no place is ruled out.
-        return np.asarray((1 + squares / 3) ** -2.5 / (math.tau * BLUR_M**2), dtype=np.float64)
+        spread = 1 + (north * north + east * east) / (3 * BLUR_M**2)
+        return np.asarray(1 / (math.tau * BLUR_M**2) / (spread * spread * np.sqrt(spread)))
 
 
 def _offsets(headings: NDArray[np.float64], metres: NDArray[np.float64]) -> Places:

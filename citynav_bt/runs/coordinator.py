@@ -122,7 +122,7 @@ class _Coordinator:
 
     def _landed(self) -> list[str]:
         if futures := [future for _, future in self._flying.values()]:
-            with suppress(TimeoutError):
+            with suppress(TimeoutError), self._client.as_current():
                 wait(futures, timeout=POLL_S, return_when="FIRST_COMPLETED")
         return [worker for worker, (_, future) in self._flying.items() if future.done()]
 

@@ -26,7 +26,7 @@ def test_the_harness_runs_a_users_leaf():
 
 
 def test_the_harness_fills_the_blackboard_and_checks_it():
-    above = default_start("1").position[:2] + (default_start("1").z - 6,)
+    above = (*default_start("1").position[:2], default_start("1").z - 6)
     assert len(try_leaf(FlyToWaypoint, blackboard={"route": Route((above,))}).path) == 4
     with pytest.raises(api.InputError, match="reads 'route'"):
         try_leaf(FlyToWaypoint)
@@ -72,6 +72,7 @@ def test_an_installed_package_plugs_in_by_its_entry_point(tmp_path, monkeypatch)
 
 
 def test_the_schema_and_the_node_reference_are_current():
+    """`make reference` writes them."""
     assert (ROOT / "trees" / "tree.schema.json").read_text() == api.tree_schema() + "\n", (
         "make reference"
     )

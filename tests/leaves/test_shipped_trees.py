@@ -54,7 +54,7 @@ def test_a_turn_tells_which_of_two_like_towers_is_meant(tmp_path, side, east):
 
 
 def test_the_guard_flies_round_what_stands_in_the_way(tmp_path):
-    towers = (Tower("red", 110, 0, height_m=90), Tower("green", 35, 0, radius_m=6, height_m=34))
+    towers = (Tower("red", 110, 0, height_m=120), Tower("green", 35, 0, radius_m=5, height_m=40))
     episode = fake_episode(actions=[Action.FORWARD] * 20)
     endings = [
         flown(tmp_path / str(n), tree, episode, sim=FakeSimulator(towers, size=96))["ending"]

@@ -31,6 +31,7 @@ def server(monkeypatch):
 def fly(citynav, server, tmp_path, monkeypatch):
     """Fly two episodes that each ask for their landmarks, and check that no key gets out."""
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("citynav_bt.report.backdrop.SIZE_PX", 64)  # it is slow to draw
     Path("tree.yaml").write_text(TREE)
     Path("hosted.yaml").write_text("language: {backend: openai, model: m, retries: 1}")
     start = default_start("1")

@@ -15,7 +15,8 @@ from tests.runs.flying import STOP_AT_ONCE, episodes, everything_in, fly, lines,
 
 def test_the_folder_holds_what_the_contract_names(tmp_path):
     fly(tmp_path, "citynav")
-    names = "episodes errors sr osr spl ndtw sdtw ne protocol views memory_source model_calls cache_hits"
+    names = "episodes errors sr osr spl ndtw sdtw ne protocol views memory_source"
+    names += " model_calls cache_hits"
     assert set(names.split()) <= summary(tmp_path).keys()
     manifest = json.loads((tmp_path / "run.json").read_text())
     assert {"format", "tree", "prompts", "plugins", "episodes", "memory", "seed"} <= manifest.keys()
