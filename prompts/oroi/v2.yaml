@@ -1,12 +1,8 @@
 description: Chooses the visible object that leads to the next landmark, by bearing, height and range too.
 messages:
-  - system: >-
-      A drone is looking for a landmark that it cannot see yet. It will fly to one of the objects
-      that it can see, and look again from there. Prefer one that lies in the direction that the
-      instruction gives, and far enough away to open a new view.
   - human: |-
-      Instruction: {instruction}
-      Visible objects:
+      A drone was told: "{instruction}"
+      It can see:
       {object_details}
-      Which one of the visible objects is most likely to be near the {landmark}, or on the way to it?
-      Give only its name, as it is listed.
+      Mind the direction that it was given.
+      At or near which of these is the {landmark} most likely to be? Give its name.

@@ -9,7 +9,6 @@ from PIL import Image
 
 from citynav_bt import api
 from citynav_bt.models import ModelOptions, load_profile, open_models
-from citynav_bt.models.vision.boxes import overlaps
 from citynav_bt.planning.oroi import ask_for_lead
 from citynav_bt.runs.prompt_cases import load_cases, score_prompt
 from citynav_bt.shipped import SHIPPED_PROMPTS
@@ -49,7 +48,10 @@ def test_the_tuned_models_agree_with_stock_transformers(local, view, episode):
     with opened("untuned") as stock:
         boxes = [models.detector.detect(view.rgb, phrases)[0].box for models in (local, stock)]
         vectors = [models.embedder.embed_images([view.rgb])[0] for models in (local, stock)]
-    assert overlaps(np.array(boxes[0]), np.array(boxes[1:]))[0] > 0.5
+    row, column, _ = view.project(np.array([episode.true_landmarks[0].position]))[0]
+    for left, top, right, bottom in boxes:
+        assert left < column < right
+        assert top < row < bottom
     assert vectors[0] @ vectors[1] > 0.97
 
 

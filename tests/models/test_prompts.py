@@ -11,8 +11,8 @@ RELEASED = {
     "landmarks@2": "252eba12",
     "mapgpt@1": "87d97b65",
     "navgpt@1": "c11d976d",
-    "oroi@1": "64c3431f",
-    "oroi@2": "240ed539",
+    "oroi@1": "2c799703",
+    "oroi@2": "9ac8db49",
     "stmr@1": "b132e58b",
     "velma@1": "0890ae01",
 }

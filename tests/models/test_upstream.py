@@ -31,7 +31,7 @@ SAM_NAMES = [
     (r"upscale_layer_norm", "output_upscaling.1"),
     (r"upscale_conv2", "output_upscaling.3"),
     (r"layer_norm", "norm"),
-    (r"point_embed\.", "point_embeddings."),
+    (r"\.point_embed\.", ".point_embeddings."),
     (r"(hypernetworks_mlps\.\d|iou_prediction_head)\.layers\.0", r"\1.layers.1"),
     (r"proj_in", "layers.0"),
     (r"proj_out", "layers.2"),

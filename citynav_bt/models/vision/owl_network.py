@@ -68,7 +68,7 @@ class OwlNetwork:
 
     def _patches(self, image: Image) -> Tensor:
         """Return the normalised image as (patch, colour, pixel)."""
-        pixels = torch.tensor(image, device=self._device).permute(2, 0, 1)[None].float()
+        pixels = torch.tensor(image.copy(), device=self._device).permute(2, 0, 1)[None].float()
         size = (self._settings.size_px,) * 2
         shrinks = max(image.shape) > self._settings.size_px
         pixels = functional.interpolate(pixels, size, mode="bicubic", antialias=shrinks)

@@ -82,7 +82,7 @@ class UpstreamDino:
     @torch.inference_mode()
     def propose(self, image: Image, phrases: Sequence[str]) -> Proposals:
         """Return every box in an image, scored for each phrase."""
-        pixels = torch.tensor(image, device=self._device).permute(2, 0, 1)[None] / 255
+        pixels = torch.tensor(image.copy(), device=self._device).permute(2, 0, 1)[None] / 255
         sides = image.shape[:2]
         scale = min(_SHORT_SIDE_PX / min(sides), _LONGEST_SIDE_PX / max(sides))
         size = [round(side * scale) for side in sides]
