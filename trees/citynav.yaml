@@ -8,7 +8,7 @@ do:
   - TakeOff: {height_m: 10}
   - Loop:
       until: AllLandmarksReached
-      limit: 16
+      limit: 14
       on_limit: succeed
       do:
         - Fallback:
@@ -22,7 +22,7 @@ do:
             - Sequence:
                 id: explore
                 do:
-                  - Perceive: {id: look, prompt: caption@1}
+                  - Perceive: {id: look, prompt: caption@1, turns_deg: [-144, -72, 0, 72, 144]}
                   - SelectOROI: {id: choose, prompt: oroi@1}
                   - PlanWaypoint
             - RandomWalk

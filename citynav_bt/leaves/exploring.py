@@ -26,6 +26,7 @@ from citynav_bt.planning.waypoint import no_lower_than, part_way
 
 SAME_M = 15.0
 MOST_CHECKED = 2
+STANDOFF_M = 8.0
 
 
 class SelectOROI(Leaf):
@@ -102,6 +103,11 @@ class PlanWaypoint(Leaf):
     class Args(LeafArgs):
         fraction: float = Field(0.6, gt=0, le=1, description="How much of the way to go.")
         max_m: PositiveFloat = Field(80, description="The farthest to go before looking again.")
+        last_m: NonNegativeFloat = Field(
+            60,
+            description="A landmark this near is flown to in one go, since from closer a level "
+            "camera loses it.",
+        )
         min_height_m: float = Field(20, description="The lowest to fly, above the start.")
 
     oroi = Reads(Oroi)
@@ -109,7 +115,10 @@ class PlanWaypoint(Leaf):
 
     def step(self, agent: Agent) -> Outcome:
         oroi, here = self.oroi, agent.pose.position
-        waypoint = part_way(here, oroi.position, self.args.fraction, self.args.max_m)
+        fraction, range_m = self.args.fraction, ground_distance(here, oroi.position)
+        if oroi.landmark is not None and range_m <= self.args.last_m:
+            fraction = max(range_m - STANDOFF_M, 0) / max(range_m, STANDOFF_M)
+        waypoint = part_way(here, oroi.position, fraction, self.args.max_m)
         waypoint = no_lower_than(waypoint, agent.start.z - self.args.min_height_m)
         visits = () if oroi.landmark is None else (Visit(oroi.landmark, oroi.position),)
         self.route = Route((waypoint,), visits)

@@ -23,7 +23,7 @@ class Obstacles:
         self._index: Any = None
         self._views: deque[View] = deque(maxlen=RECENT_VIEWS)
 
-    def __str__(self) -> str:
+    def __repr__(self) -> str:
         return f"{len(self._points)} surface points"
 
     def add(self, view: View) -> None:

@@ -29,7 +29,7 @@ class Directions:
     legs: tuple[Leg, ...] = ()
     lands: bool = False
 
-    def __str__(self) -> str:
+    def __repr__(self) -> str:
         return "; ".join([*map(str, self.legs), *(["land"] if self.lands else [])])
 
     def leg(self, landmark: int) -> Leg:

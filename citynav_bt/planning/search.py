@@ -24,7 +24,7 @@ class Gaze:
 
     headings: tuple[float, ...]
 
-    def __str__(self) -> str:
+    def __repr__(self) -> str:
         return ", ".join(f"{math.degrees(heading) % 360:.0f}°" for heading in self.headings)
 
 
