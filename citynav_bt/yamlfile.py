@@ -259,6 +259,10 @@ def _syntax_fault(error: MarkedYAMLError, text: str, source: str) -> tuple[Where
     where = Where(source, mark.line + 1, mark.column + 1)
     if text[mark.index : mark.index + 1] == "\t":
         return where, "YAML allows no tab here. Use spaces."
+    if text.startswith("```", mark.index):
+        return where, "this is a Markdown fence, and not YAML. Remove the ``` lines."
+    if (pasted := text.find(":\N{NO-BREAK SPACE}", 0, mark.index)) >= 0:
+        return _after(text[: pasted + 1], source), "this is a no-break space. Type a plain one."
     problem = error.problem
     if error.context and error.context_mark:
         problem = f"{problem}, {error.context} from line {error.context_mark.line + 1}"

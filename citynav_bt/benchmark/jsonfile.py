@@ -44,7 +44,8 @@ def parse_json(
         return json.loads(text, object_hook=object_hook)
     except json.JSONDecodeError as error:
         where = f"{path}:{first_line + error.lineno - 1}:{error.colno}"
-        raise InputError(f"{where}: this is not valid JSON: {error.msg}.") from None
+        found = repr(text[error.pos : error.pos + 12]) if text[error.pos :] else "the end"
+        raise InputError(f"{where}: this is not valid JSON: {error.msg}, at {found}.") from None
     except (RecursionError, ValueError):
         raise InputError(
             f"{path}:{first_line}: the JSON is nested too deeply, or a number is too long."

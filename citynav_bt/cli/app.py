@@ -1,5 +1,6 @@
 """Gathers the commands, and turns failures into a message and an exit status."""
 
+import io
 import os
 import sys
 from typing import Annotated
@@ -44,6 +45,8 @@ def citynav(
 
 def main() -> None:
     """Run the command line. Exit status: 0 done, 2 bad input, 1 a failure while running."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # a pipe on Windows lacks the tree's lines
     try:
         app(prog_name="citynav")
     except Exception as error:

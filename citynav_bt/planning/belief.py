@@ -31,6 +31,10 @@ class Suspect:
     track: Track
     chance: float
 
+    def __repr__(self) -> str:
+        x, y, _ = self.track.position
+        return f"{self.track.phrase} at ({x:.0f}, {y:.0f}): {self.chance:.0%}"
+
 
 @dataclass(frozen=True, eq=False)
 class Guess:
@@ -60,7 +64,7 @@ class Belief:
     guesses: tuple[Guess, ...]
 
     def __repr__(self) -> str:
-        return "; ".join(map(_in_words, self.guesses))
+        return "; ".join(repr(g.suspects[0]) if g.suspects else "unseen" for g in self.guesses)
 
     def unseen(self, progress: int, later: float) -> tuple[Places, NDArray[np.float64]]:
         """Return the places left to search, each landmark counting `later` times the one before."""
@@ -128,11 +132,3 @@ def _guess(
     unseen = places[picks == UNSEEN]
     findable = _findable(objects, unseen)
     return Guess(suspects, unseen, findable / (UNDETECTABLE + findable) / GUESSES)
-
-
-def _in_words(guess: Guess) -> str:
-    if not guess.suspects:
-        return "unseen"
-    best = guess.suspects[0]
-    x, y, _ = best.track.position
-    return f"{best.track.phrase} at ({x:.0f}, {y:.0f}): {best.chance:.0%}"

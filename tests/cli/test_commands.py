@@ -49,6 +49,11 @@ def test_bad_input_is_located_before_any_model_loads(tmp_path, node, said):
     assert "Traceback" not in ran.stderr
 
 
+def test_a_terminal_that_lacks_a_character_still_gets_the_tree(monkeypatch):
+    monkeypatch.setenv("PYTHONIOENCODING", "cp1252")
+    assert "DijkstraTraverse" in in_new_process("show", "citynav").stdout
+
+
 def test_init_gives_trees_whose_edits_carry_through_and_overwrites_nothing(citynav, tmp_path):
     assert citynav("init", tmp_path).status == 0
     base = tmp_path / "trees" / "citynav-plus.yaml"

@@ -25,6 +25,8 @@ def fault(folder, text, settings=(), **others):
         ("do:\n  - Take", r"tree.yaml:3:5: Take reads 'number'"),
         ("do:\n  - Fallback: [Give, Say]\n  - Take", r"tree.yaml:4:5: Take reads 'number'"),
         ("do:\n  - Invert: [Give]\n  - Take", r"tree.yaml:4:5: Take reads 'number'"),
+        ("params:\xa0\n  word: a\ndo: [Say]", r"tree.yaml:2:8: .*no-break space"),
+        ("do: [Say]\n```", r"tree.yaml:3:1: .*Markdown"),
         ("do:\n\t- Say", r"tree.yaml:3:1: .*tab"),
         ("do:\n  - Say: {word: a, word: b}", r"tree.yaml:3:20: .*word"),
         ("do:\n  - Say: {word:a}", r"tree.yaml:3:11: .*space"),

@@ -60,7 +60,7 @@ class Int8Block(nn.Module):
         self._mix = Int8Linear(attention.out_proj)
         self._mlp = nn.Sequential(Int8Linear(mlp.fc1), mlp.activation_fn, Int8Linear(mlp.fc2))
 
-    def forward(self, batch: Tensor, *unused: object, **also_unused: object) -> Tensor:
+    def forward(self, batch: Tensor, *_: object, **__: object) -> Tensor:
         (tokens,) = batch
         qkv = self._qkv(self._norm_in(tokens))
         query, key, value = qkv.view(1, len(tokens), 3, self._heads, -1).permute(2, 0, 3, 1, 4)

@@ -1,5 +1,6 @@
 """Tells the noun phrases that are stops from those that describe, locate or measure."""
 
+import re
 from dataclasses import dataclass, replace
 from enum import Enum, auto
 
@@ -8,6 +9,7 @@ from citynav_bt.planning.landmarks.chunks import Chunk, Kind
 
 # A detector reads only a short phrase, so a longer one loses its "with ...".
 _MOST_WORDS = 7
+_ONLY_DESCRIBES = re.compile(r"^(final|main|same)$|(ical|ular)$")
 _ATTRIBUTE_LINKS = {"with", "featuring", "characterized by", "characterised by"}
 _SEQUENCERS = frozenset({"then", "before", "after", "once", "when", "until", "till", "via", "but"})
 _NEARNESS = frozenset({"next", "close", "closest", "nearest", "adjacent", "opposite", "near"})
@@ -77,6 +79,8 @@ def _names_a_thing(sentence: list[Chunk], index: int) -> bool:
     if noun.words[-2:] in words.COMPOUNDS:
         return True
     if noun.determiner in {"your", "its"} or _is_adverb(sentence, index):
+        return False
+    if is_bare and _ONLY_DESCRIBES.search(noun.head):
         return False
     if head in words.MEASURES:
         counted = words.is_number(noun.words[0]) or noun.words[0] in {"few", "couple", "next"}
