@@ -43,7 +43,7 @@ def sweep(
     common |= loaded.common | given
     if isinstance(common["episodes"], str | Path):
         common["episodes"] = load_episodes(common["episodes"])
-    plans = [_plan(**common | cell.arguments | {"resume": True}) for cell in loaded.cells]
+    plans = [_plan(**common | cell.arguments, resume=True) for cell in loaded.cells]
 
     folder = DEFAULT_PARENT / loaded.name if out is None else Path(out)
     return compare_runs(

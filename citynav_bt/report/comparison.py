@@ -136,8 +136,8 @@ def _changes(old: Mapping[str, Any], new: Mapping[str, Any]) -> Iterator[str]:
 
 def _node_lines(nodes: Sequence[Any]) -> Iterator[str]:
     for node in nodes:
-        body: dict[str, Any]
-        [(kind, body)] = node.items() if isinstance(node, dict) else [(node, {})]
+        spelt_out: dict[str, dict[str, Any]] = node if isinstance(node, dict) else {node: {}}
+        [(kind, body)] = spelt_out.items()
         arguments = (f"{key}={json.dumps(body[key])}" for key in body if key not in _SLOTS)
         yield " ".join([kind, *arguments])
         for slot in _SLOTS:
