@@ -10,6 +10,8 @@ from pydantic import BaseModel
 
 from citynav_bt.models.roles import Question
 
+_ANNOTATIONS = {"title", "description", "default"}
+
 
 class Backend(Protocol):
     """Sends messages to a LangChain chat model, which it builds at the first of them."""
@@ -24,10 +26,24 @@ class Backend(Protocol):
         """Return the model's message, or raise `UnusableReplyError` or `OutageError`."""
 
 
-def ask_for_json(schema: type[BaseModel]) -> str:
-    """Return the sentence that gives a model the form of its reply."""
-    form = json.dumps(schema.model_json_schema(), ensure_ascii=False)
-    return f"Reply with one JSON object that fits this schema: {form}"
+def ask_for_json(reply: type[BaseModel]) -> str:
+    """Return the words that give a model the form of its reply.
+
+    A small model answers a schema by repeating it, so fields of plain text are told in words.
+    """
+    schema = reply.model_json_schema()
+    sentences = ["Reply with one JSON object."]
+    for name, field in schema["properties"].items():
+        form = {key: value for key, value in field.items() if key not in _ANNOTATIONS}
+        if form == {"type": "string"}:
+            holds = "a string"
+        elif form == {"type": "array", "items": {"type": "string"}}:
+            holds = "a list of strings"
+        else:
+            whole = json.dumps(schema, ensure_ascii=False)
+            return f"Reply with one JSON object that fits this schema: {whole}"
+        sentences.append(f'Its key "{name}" holds {holds}. {field.get("description", "")}'.strip())
+    return " ".join(sentences)
 
 
 def chat_result(text: str, read: int, written: int, finish_reason: str = "stop") -> ChatResult:
