@@ -44,14 +44,16 @@ def view(episode):
 
 
 def test_the_tuned_models_agree_with_stock_transformers(local, view, episode):
-    phrases = [episode.true_landmarks[0].phrase]
+    landmark = episode.true_landmarks[0]
+    phrases = [landmark.phrase]
     with opened("untuned") as stock:
         boxes = [models.detector.detect(view.rgb, phrases)[0].box for models in (local, stock)]
         vectors = [models.embedder.embed_images([view.rgb])[0] for models in (local, stock)]
-    row, column, _ = view.project(np.array([episode.true_landmarks[0].position]))[0]
     for left, top, right, bottom in boxes:
-        assert left < column < right
-        assert top < row < bottom
+        middle = np.array([[top + bottom], [left + right]], dtype=int) // 2
+        (on_surface,) = view.lift(*middle)
+        assert np.linalg.norm(on_surface - landmark.position) < landmark.radius_m
+    assert np.abs(np.subtract(*boxes)).max() < 16  # half a patch
     assert vectors[0] @ vectors[1] > 0.97
 
 
