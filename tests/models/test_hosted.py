@@ -5,10 +5,12 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from pydantic import BaseModel, Field
 
 from citynav_bt import api
 from citynav_bt.benchmark import write_episodes
 from citynav_bt.models import load_profile, open_models
+from citynav_bt.models.language.backend import ask_for_json
 from citynav_bt.sim.city import WORLD, default_start
 from tests.doubles import fake_episode
 from tests.models.chat_server import HANG, ChatServer
@@ -178,3 +180,18 @@ def test_prompt_versions_are_scored_side_by_side(citynav, server, tmp_path):
         "prompts", "test", "landmarks", "--cases", tmp_path / "a.yaml", "--llm", "openai:m"
     )
     assert [row.split()[-3] for row in printed.out.splitlines()[1:]] == ["0.500", "1.000", "1.000"]
+
+
+def test_plain_fields_are_asked_for_in_outline_and_others_by_schema():
+    class Plain(BaseModel):
+        names: list[str]
+        best: str = Field(description="One of the names.")
+
+    class Counted(BaseModel):
+        count: int
+
+    assert ask_for_json(Plain) == (
+        "best: One of the names.\n"
+        'Reply with one JSON object of the form {"names": [string, ...], "best": string}'
+    )
+    assert '"type": "integer"' in ask_for_json(Counted)

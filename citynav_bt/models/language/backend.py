@@ -29,21 +29,22 @@ class Backend(Protocol):
 def ask_for_json(reply: type[BaseModel]) -> str:
     """Return the words that give a model the form of its reply.
 
-    A small model answers a schema by repeating it, so fields of plain text are told in words.
+    A small model answers a schema by repeating it, so fields of plain text get an outline.
     """
     schema = reply.model_json_schema()
-    sentences = ["Reply with one JSON object."]
+    notes, outline = [], []
     for name, field in schema["properties"].items():
         form = {key: value for key, value in field.items() if key not in _ANNOTATIONS}
         if form == {"type": "string"}:
-            holds = "a string"
+            outline.append(f'"{name}": string')
         elif form == {"type": "array", "items": {"type": "string"}}:
-            holds = "a list of strings"
+            outline.append(f'"{name}": [string, ...]')
         else:
             whole = json.dumps(schema, ensure_ascii=False)
             return f"Reply with one JSON object that fits this schema: {whole}"
-        sentences.append(f'Its key "{name}" holds {holds}. {field.get("description", "")}'.strip())
-    return " ".join(sentences)
+        if "description" in field:
+            notes.append(f"{name}: {field['description']}")
+    return "\n".join([*notes, f"Reply with one JSON object of the form {{{', '.join(outline)}}}"])
 
 
 def chat_result(text: str, read: int, written: int, finish_reason: str = "stop") -> ChatResult:
