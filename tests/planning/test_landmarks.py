@@ -11,6 +11,15 @@ from citynav_bt.planning.landmarks import candidate_landmarks, without_waysides
         ("cross the river, turn at the second junction and land on the shed", ["shed"]),
         ("fly to the park, then cross the red bridge to the shed", ["park", "red bridge", "shed"]),
         ("pass the shed and stop at the next corner junction", ["shed", "next corner junction"]),
+        ("gain some clearance, swing the aircraft left and fly to the kiln", ["kiln"]),
+        ("make a corkscrew, change the orientation and go to the monument", ["monument"]),
+        (
+            "fly to the parked aircraft, then to the red decoration",
+            ["parked aircraft", "red decoration"],
+        ),
+        ("go on until a kiln shows up, then land by the oil drums", ["kiln", "oil drums"]),
+        ("make the fire station your first stop", ["fire station"]),
+        ("As the kiln comes into sight, turn left towards the shed.", ["kiln", "shed"]),
     ],
 )
 def test_stops_come_in_flying_order_without_what_only_marks_the_way(instruction, phrases):

@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 from enum import Enum, auto
+from itertools import pairwise
 
 from citynav_bt.planning.landmarks import words
 
@@ -122,7 +123,7 @@ class _Sentence:
         if word in words.ADJECTIVES | words.VERB_LIKE_NOUNS or words.is_number(word):
             return False
         if self._word(index + 1) in words.DETERMINERS and before not in words.PREPOSITIONS:
-            return True
+            return not self._ends_what_is_made(index)
         if before in {"which", "it", "you"}:
             return True
         if self._is_content(index + 1):
@@ -131,6 +132,11 @@ class _Sentence:
             return True
         opens_clause = before in _CLAUSE_OPENERS or before.endswith("ly") or not before
         return opens_clause and self._word(index + 1) not in {"", ",", "and", "then"}
+
+    def _ends_what_is_made(self, index: int) -> bool:
+        """In "make the fire station your goal", "station" is no verb."""
+        earlier = [self._word(back) for back in range(index - 5, index)]
+        return self._word(index + 1) == "your" and ("make", "the") in pairwise(earlier)
 
     def _opens_bare_phrase(self, index: int) -> bool:
         word = self._word(index)

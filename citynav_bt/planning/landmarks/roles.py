@@ -21,14 +21,14 @@ _PLAIN_MODIFIERS = (
     | words.ADJECTIVES
     | words.ADJECTIVE_ADVERBS
     | words.NOT_THINGS
-    | {"main", "same", "final", "starting", "stopping", "few"}
+    | {"main", "same", "final", "starting", "stopping", "few", "straight"}
 )
 
 
 class _Role(Enum):
     GOAL = auto()  # "to *the tower*"
     PASSED = auto()  # "over *the bridge*"
-    DEED = auto()  # "make *a loop*", or maybe "take *the ferry*": the model decides
+    DEED = auto()  # "do *the rounds*", or maybe "take *the ferry*": the model decides
     LOCATOR = auto()  # "the benches near *the fountain*"
     DESCRIPTION = auto()  # "a hall with *tall windows*"
     SHUNNED = auto()  # "avoid *the crane*"
@@ -80,6 +80,10 @@ def _names_a_thing(sentence: list[Chunk], index: int) -> bool:
         return True
     if noun.determiner in {"your", "its"} or _is_adverb(sentence, index):
         return False
+    if _is_abstract(noun) or _is_something_done(sentence, index):
+        return False
+    if is_bare and noun.determiner == "the" and head in words.THE_DRONE:
+        return False
     if is_bare and _ONLY_DESCRIBES.search(noun.head):
         return False
     if head in words.MEASURES:
@@ -93,6 +97,22 @@ def _names_a_thing(sentence: list[Chunk], index: int) -> bool:
         )
     not_things = words.NOT_THINGS | words.ADJECTIVE_ADVERBS | words.ADJECTIVES - {"square", "light"}
     return not_things.isdisjoint({head, noun.head}) and not words.is_number(head)
+
+
+def _is_abstract(noun: Chunk) -> bool:
+    head = words.singular(noun.head)
+    if head in words.THINGS_WITH_ABSTRACT_ENDINGS or not words.COLOURS.isdisjoint(noun.words):
+        return False
+    return head in words.ABSTRACT_NOUNS or head.endswith(words.ABSTRACT_ENDINGS)
+
+
+def _is_something_done(sentence: list[Chunk], index: int) -> bool:
+    """ "Make a ..." and "gain some ..." lead to no place, whatever the noun."""
+    is_indefinite = sentence[index].determiner in {"a", "an", "some", "another"}
+    if index == 0 or not is_indefinite:
+        return False
+    has_subject = index > 1 and sentence[index - 2].head in words.PRONOUNS  # "you have a ..."
+    return not has_subject and words.is_form_of(sentence[index - 1].head, words.VERBS_OF_A_DEED)
 
 
 def _is_adverb(sentence: list[Chunk], index: int) -> bool:
@@ -109,7 +129,7 @@ def _role(noun: Chunk, link: list[Chunk], previous: _Role | None) -> _Role:
         return _Role.SHUNNED
     motion = _new_motion(link, previous)
     said = [chunk.head for chunk in link]
-    if _describes(motion or link):
+    if _describes(motion or link, follows_a_thing=previous is not None):
         return _Role.DESCRIPTION
     if motion or previous in {None, _Role.DEED} or _goes_on(link, previous):
         return _kind_of_stop(link)
@@ -174,7 +194,7 @@ def _begins_motion(link: list[Chunk], index: int, previous: _Role | None) -> boo
     return is_imperative and (previous is not _Role.DESCRIPTION or before in {",", "and"})
 
 
-def _describes(link: list[Chunk]) -> bool:
+def _describes(link: list[Chunk], follows_a_thing: bool) -> bool:
     """Say whether a word such as "with" or "which" governs the noun."""
     describes = False
     for index, chunk in enumerate(link):
@@ -182,7 +202,7 @@ def _describes(link: list[Chunk]) -> bool:
         if before and (before.head, chunk.head) in _NOT_DESCRIBING:
             describes = False
         elif chunk.head in words.DESCRIBING_WORDS:
-            describes = True
+            describes = chunk.head != "as" or index > 0 or follows_a_thing  # not "As the mill ..."
         elif chunk.head in words.GOAL_PREPOSITIONS and before and before.kind is Kind.NOUN:
             describes = False  # "with a slight turn towards"
     return describes

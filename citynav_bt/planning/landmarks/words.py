@@ -43,8 +43,8 @@ VERBS_OF_A_PLACE = VERBS_OF_PASSING | _words("""
 """)
 # Their object is more often something done than somewhere to go.
 VERBS_OF_A_DEED = _words("""
-    begin complete conclude continue describe do end execute finish gain give hold lose maintain
-    make perform resume set start take trace
+    add begin complete conclude continue describe do end execute finish gain give have hold lose
+    maintain make perform resume set start take trace
 """)
 IRREGULAR_PARTICIPLES = _words("flown gone seen found met made got gotten taken risen come")
 SHUNNING_VERBS = _words("avoid ignore skip leave left exit depart disregard")
@@ -57,6 +57,8 @@ DESCRIBING_WORDS = _words("""
 STATE_VERBS = _words("""
     is are was were be been being stands sits lies appears looms comes marks rises runs awaits has
     have had will would should can could must may might shall do does need needs want
+    becomes begins crosses disappears emerges ends fades falls fills gets goes grows looks makes
+    passes peeks pokes pops recedes seems serves shows shrinks slides slips starts vanishes waits
 """)
 NEGATIONS = _words("without not don't dont never instead rather")
 
@@ -118,6 +120,25 @@ NOT_THINGS = _words("""
     takeoff approach air sky drone camera o'clock angle one size colour color hue shape style half
     rest landmark waypoint thing order sequence treetop horizon
 """)
+# What is done, said, measured or felt, and so has no place either.
+ABSTRACT_NOUNS = _words("""
+    amount arc arrival attempt beat beeline break breath breather care chance change check
+    checkpoint couple curve day deal detour dip drop effort errand eye fraction glance glimpse halt
+    hint hop hover hurry idea job length look loop maneuver manner manoeuvre margin mind momentum
+    notch objective pause peek plan plenty power progress purpose reach run rush search smidge spell
+    spin standstill stretch survey sweep tad throttle thrust touch touchdown tour trajectory try
+    wait zigzag
+""")
+ABSTRACT_ENDINGS = ("tion", "sion", "ment", "ness", "ance", "ence", "ity")
+THINGS_WITH_ABSTRACT_ENDINGS = _words("""
+    advertisement ambulance apartment attraction basement battlement business construction
+    development embankment encampment entrance equipment escarpment establishment excavation
+    extension facility fence formation fortification foundation installation institution
+    intersection junction mansion monument ornament parliament pavement plantation reception
+    residence section settlement station substation tenement university vegetation
+""")
+# After "the" and alone, they are the drone or a part of it.
+THE_DRONE = _words("aircraft copter craft machine motor nose quad quadcopter rotor uav")
 # Alone or before "of", they are a part of some other thing.
 PARTS = _words("roof rooftop entrance door face facade façade peak summit surface")
 # Things, unless they are counted.
@@ -125,7 +146,7 @@ MEASURES = _words("block lot yard")
 # Things only with a name of their own: not "the main road" or "the centre", but "a sports centre".
 VAGUE_PLACES = _words("""
     road street ground path lane avenue roadway pavement sidewalk city town area centre center
-    course point unit base
+    course point unit base line
 """)
 # They may stand for whatever was named last.
 GENERIC_NOUNS = _words("structure object")
