@@ -109,7 +109,7 @@ def _row(episode: Episode, result: EpisodeResult, cause: Cause | None) -> dict[s
         "tags": result.tags,
         "outcome": outcome_of(result),
         "cause": cause and cause.label,
-        **{name: round(metrics[name], 4) for name in ("ne", "spl", "ndtw") if metrics},
+        **{name: round(metrics[name], 6) for name in ("ne", "spl", "ndtw") if metrics},
         "actions": result.actions,
         "tokens": result.total_cost.tokens,
         "instruction": episode.instruction[:LISTED_CHARACTERS],
