@@ -94,5 +94,5 @@ def init(folder: Annotated[Path, typer.Argument(metavar="DIR")]) -> None:
     from citynav_bt.api.trees import init_workspace
 
     starter = init_workspace(folder)
-    out.print(plain(f"Wrote trees and prompts to {folder}. Edit {starter}, then:"))
+    out.print(plain(f"Copied the shipped trees and prompts. Edit {starter}, then:"))
     out.print(plain(f"  citynav run {starter} --prompts {folder / 'prompts'}"))

@@ -24,7 +24,8 @@ def load_pretrained(kind: Any, name: str, **options: object) -> Any:
     except OSError as error:
         raise OutageError(
             f"The model {name} is not on this machine and could not be fetched "
-            f"({_first_line(error)}). Check its name; or, with a network, run: hf download {name}"
+            f"({_first_line(error)}). Check its name. With a network, fly once to fetch all the "
+            f"models, or run `hf download {name}`."
         ) from error
     except (ValueError, ImportError) as error:
         raise OutageError(

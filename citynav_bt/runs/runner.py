@@ -43,7 +43,8 @@ def fly_plan(
             with suppress(OutageError):  # the disk may be what failed
                 writer.finish()
                 write_report(run)
-            raise OutageError(f"{outage} {_how_to_go_on(tracker)}") from outage
+            cause = str(outage).removesuffix(".")
+            raise OutageError(f"{cause}. {_how_to_go_on(tracker)}") from outage
         except KeyboardInterrupt:
             tracker.notice(f"Stopped. {_how_to_go_on(tracker)}")
             raise
