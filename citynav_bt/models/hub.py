@@ -9,6 +9,8 @@ from typing import Any
 
 from citynav_bt.errors import InputError, OutageError
 
+FEWEST_TOKENS = 10  # beside the special ones, in a tokenizer that has read its vocabulary
+
 
 def load_pretrained(kind: Any, name: str, **options: object) -> Any:
     """Call `kind.from_pretrained` quietly, using the network only for what is not on disk."""
@@ -17,10 +19,10 @@ def load_pretrained(kind: Any, name: str, **options: object) -> Any:
     logging.set_verbosity_error()
     logging.disable_progress_bar()
     try:
-        with suppress(OSError):
-            return kind.from_pretrained(name, local_files_only=True, **options)
+        with suppress(OSError, ValueError):
+            return _with_words(kind.from_pretrained(name, local_files_only=True, **options))
         logging.enable_progress_bar()
-        return kind.from_pretrained(name, **options)
+        return _with_words(kind.from_pretrained(name, **options))
     except OSError as error:
         raise OutageError(
             f"The model {name} is not on this machine and could not be fetched "
@@ -32,6 +34,18 @@ def load_pretrained(kind: Any, name: str, **options: object) -> Any:
             f"{name} does not load as {kind.__name__} ({_first_line(error)}). "
             "Check that the profile gives it the right role and back end."
         ) from error
+
+
+def _with_words(loaded: Any) -> Any:
+    """Refuse the empty tokenizer that transformers makes where it finds a config and no more."""
+    from transformers import PreTrainedTokenizerBase
+
+    tokenizer = getattr(loaded, "tokenizer", loaded)
+    if isinstance(tokenizer, PreTrainedTokenizerBase):
+        words = tokenizer.get_vocab().keys() - set(tokenizer.all_special_tokens)
+        if len(words) < FEWEST_TOKENS:
+            raise FileNotFoundError("its tokenizer's files are missing")
+    return loaded
 
 
 def read_checkpoint(path: str) -> dict[str, Any]:

@@ -1,0 +1,26 @@
+import pytest
+
+from citynav_bt.errors import OutageError
+from citynav_bt.models.hub import load_pretrained
+
+
+@pytest.mark.models
+@pytest.mark.parametrize(
+    "name",
+    ["google/flan-t5-base", "google/owlvit-base-patch32", "HuggingFaceTB/SmolLM2-135M-Instruct"],
+)
+def test_a_first_run_fetches_the_tokenizer_after_the_network(tmp_path, name):
+    from transformers import AutoConfig, AutoTokenizer
+
+    load_pretrained(AutoConfig, name, cache_dir=tmp_path)
+    tokenizer = load_pretrained(AutoTokenizer, name, cache_dir=tmp_path)
+    tokens = tokenizer("red water tower").input_ids
+    assert tokenizer.decode(tokens, skip_special_tokens=True).strip() == "red water tower"
+
+
+def test_a_folder_without_its_tokenizer_is_refused(tmp_path):
+    from transformers import AutoTokenizer, T5Config
+
+    T5Config().save_pretrained(tmp_path)
+    with pytest.raises(OutageError, match="tokenizer's files are missing"):
+        load_pretrained(AutoTokenizer, str(tmp_path))
