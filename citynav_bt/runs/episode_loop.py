@@ -144,7 +144,7 @@ def _tick_to_the_end(tree: Tree, flight: Flight) -> BaseException | None:
     except (Exception, SystemExit) as error:
         return error
     finally:
-        tree.stop()
+        tree.close()
     return None
 
 

@@ -49,3 +49,13 @@ class Tree:
     def stop(self) -> None:
         """Halt whatever is running, as when the flight ends before the tree does."""
         self._root.stop(Ticked.INVALID)
+
+    def close(self) -> None:
+        """Halt the tree for good, and take it apart.
+
+        A py_trees node holds its parent and itself, so a whole tree would keep its episode's views
+        and clouds until the garbage collector's next full pass, many episodes later.
+        """
+        self.stop()
+        for node in list(self._root.iterate()):
+            vars(node).clear()

@@ -1,4 +1,5 @@
 import errno
+import gc
 import json
 import os
 import tracemalloc
@@ -8,6 +9,7 @@ import pytest
 
 from citynav_bt import api
 from citynav_bt.geometry import Pose
+from citynav_bt.leaves.agent import Agent
 from citynav_bt.runs.trace_format import read_trace
 from tests.doubles import FakeLanguage, FakeModels, fake_episode
 from tests.runs.flying import STOP_AT_ONCE, episodes, everything_in, fly, lines, results, summary
@@ -123,6 +125,18 @@ def test_memory_use_is_flat_from_20_to_200_episodes(tmp_path):
     tracemalloc.stop()
     # One view of this world, with its mask, takes 18 kB.
     assert min(held[n] for n in range(180, 201)) - min(held[n] for n in range(10, 31)) < 180 * 2000
+
+
+@pytest.mark.parametrize("tree", ["citynav", "citynav-plus"])
+def test_a_finished_episode_is_freed_without_the_garbage_collector(tmp_path, tree):
+    gc.collect()
+    gc.disable()
+    try:
+        before = {id(each) for each in gc.get_objects() if type(each) is Agent}
+        fly(tmp_path, tree, episodes(3))
+        assert {id(each) for each in gc.get_objects() if type(each) is Agent} <= before
+    finally:
+        gc.enable()
 
 
 def test_a_folder_of_format_1_opens_whole():
