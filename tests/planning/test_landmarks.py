@@ -19,6 +19,8 @@ from citynav_bt.planning.landmarks import candidate_landmarks, without_waysides
         ),
         ("go on until a kiln shows up, then land by the oil drums", ["kiln", "oil drums"]),
         ("make the fire station your first stop", ["fire station"]),
+        ("consider the tall old red brick grain silo the goal", ["tall old red brick grain silo"]),
+        ("at the grain silo tilt your camera down", ["grain silo"]),
         ("As the kiln comes into sight, turn left towards the shed.", ["kiln", "shed"]),
     ],
 )

@@ -3,7 +3,6 @@
 import re
 from dataclasses import dataclass
 from enum import Enum, auto
-from itertools import pairwise
 
 from citynav_bt.planning.landmarks import words
 
@@ -123,7 +122,7 @@ class _Sentence:
         if word in words.ADJECTIVES | words.VERB_LIKE_NOUNS or words.is_number(word):
             return False
         if self._word(index + 1) in words.DETERMINERS and before not in words.PREPOSITIONS:
-            return not self._ends_what_is_made(index)
+            return not self._precedes_a_complement(index)
         if before in {"which", "it", "you"}:
             return True
         if self._is_content(index + 1):
@@ -133,10 +132,13 @@ class _Sentence:
         opens_clause = before in _CLAUSE_OPENERS or before.endswith("ly") or not before
         return opens_clause and self._word(index + 1) not in {"", ",", "and", "then"}
 
-    def _ends_what_is_made(self, index: int) -> bool:
-        """In "make the fire station your goal", "station" is no verb."""
-        earlier = [self._word(back) for back in range(index - 5, index)]
-        return self._word(index + 1) == "your" and ("make", "the") in pairwise(earlier)
+    def _precedes_a_complement(self, index: int) -> bool:
+        """In "consider the fire station your goal", "station" ends the object and is no verb."""
+        opener = index - 1
+        while self._is_content(opener) or self._word(opener) in words.ADJECTIVES:
+            opener -= 1
+        is_definite = self._word(opener) in {"the", "this", "that"}
+        return is_definite and words.is_form_of(self._word(opener - 1), words.VERBS_OF_NAMING)
 
     def _opens_bare_phrase(self, index: int) -> bool:
         word = self._word(index)

@@ -46,6 +46,8 @@ VERBS_OF_A_DEED = _words("""
     add begin complete conclude continue describe do end execute finish gain give have hold lose
     maintain make perform resume set start take trace
 """)
+# Their object can have a second noun phrase straight after it.
+VERBS_OF_NAMING = _words("call consider declare deem designate make")
 IRREGULAR_PARTICIPLES = _words("flown gone seen found met made got gotten taken risen come")
 SHUNNING_VERBS = _words("avoid ignore skip leave left exit depart disregard")
 
