@@ -57,6 +57,15 @@ def test_the_tuned_models_agree_with_stock_transformers(local, view, episode):
     assert vectors[0] @ vectors[1] > 0.97
 
 
+def test_a_small_crop_is_read_as_stock_transformers_reads_it(local, view):
+    crop = np.ascontiguousarray(view.rgb[176:336, 176:336])
+    other = np.ascontiguousarray(view.rgb[352:, :160])
+    with opened("untuned") as stock:
+        same, unlike = stock.embedder.embed_images([crop, other])
+    (ours,) = local.embedder.embed_images([crop])
+    assert ours @ same > max(0.85, ours @ unlike)
+
+
 def test_a_view_is_encoded_once_however_many_phrases_are_asked(local, view):
     calls = []
     image = view.rgb[:, ::-1]

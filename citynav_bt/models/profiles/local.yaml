@@ -4,4 +4,4 @@ language: {backend: scoring, model: google/flan-t5-base}
 captioner: {backend: vocabulary}
 detector: {backend: owlvit, model: google/owlvit-base-patch32}
 segmenter: {backend: depth}
-embedder: {backend: transformers, model: google/siglip-base-patch16-224}
+embedder: {backend: transformers, model: google/siglip-base-patch16-224, crop_px: 160}

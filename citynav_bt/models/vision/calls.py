@@ -12,7 +12,7 @@ from citynav_bt.models.roles import Call
 Item = TypeVar("Item")
 
 # Raise it when a change in this package would give another result to the same call.
-_REVISION = 1
+_REVISION = 2
 
 
 class Calls:

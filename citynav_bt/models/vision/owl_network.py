@@ -1,6 +1,8 @@
 """OWL-ViT's two halves, run apart: an image's boxes do not depend on the text."""
 
+import numpy as np
 import torch
+from PIL import Image as Pillow
 from torch import Tensor
 from torch.nn import functional
 from transformers import AutoTokenizer, OwlViTForObjectDetection
@@ -52,7 +54,7 @@ class OwlNetwork:
         patches = self._patches(image)
         kept = _worth_encoding(patches, self._settings.keep)
         projection = self._vision.embeddings.patch_embedding.weight.flatten(1)
-        tokens = patches[kept].flatten(1) @ projection.T + self._positions[kept]
+        tokens = _normalised(patches[kept]).flatten(1) @ projection.T + self._positions[kept]
         tokens = self._vision.pre_layernorm(torch.cat([self._summary_token, tokens]))[None]
         for layer in self._vision.encoder.layers:
             tokens = layer(tokens, None)
@@ -67,17 +69,18 @@ class OwlNetwork:
         return corners(centred.cpu().numpy()), vectors.cpu().numpy(), offsets.cpu().numpy()
 
     def _patches(self, image: Image) -> Tensor:
-        """Return the normalised image as (patch, colour, pixel)."""
-        pixels = torch.tensor(image.copy(), device=self._device).permute(2, 0, 1)[None].float()
-        size = (self._settings.size_px,) * 2
-        shrinks = max(image.shape) > self._settings.size_px
-        pixels = functional.interpolate(pixels, size, mode="bicubic", antialias=shrinks)
-        mean, deviation = pixels.new_tensor([OPENAI_CLIP_MEAN, OPENAI_CLIP_STD])[..., None, None]
-        pixels = (pixels[0].clamp(0, 255) / 255 - mean) / deviation
-        squares: Tensor = pixels.unflatten(2, (-1, self._patch_px)).unflatten(
-            1, (-1, self._patch_px)
-        )
-        return squares.permute(1, 3, 0, 2, 4).reshape(-1, 3, self._patch_px**2)
+        """Return the resized image's bytes as (patch, pixel, colour)."""
+        size_px, side = self._settings.size_px, self._settings.size_px // self._patch_px
+        resized = Pillow.fromarray(image).resize((size_px, size_px), Pillow.Resampling.BICUBIC)
+        squares = np.asarray(resized).reshape(side, self._patch_px, side, -1).swapaxes(1, 2)
+        return torch.tensor(squares.reshape(side**2, -1, 3), device=self._device)
+
+
+def _normalised(patches: Tensor) -> Tensor:
+    """Return patches as the network reads them, in (patch, colour, pixel)."""
+    pixels = patches.transpose(1, 2).contiguous() / 255
+    mean, deviation = pixels.new_tensor([OPENAI_CLIP_MEAN, OPENAI_CLIP_STD])[..., None]
+    return (pixels - mean) / deviation
 
 
 def _worth_encoding(patches: Tensor, share: float) -> Tensor:
@@ -85,7 +88,7 @@ def _worth_encoding(patches: Tensor, share: float) -> Tensor:
 
     What is left out repeats what is kept: most of the sky, the roads and the rows of windows.
     """
-    levels = ((patches[:, :, ::17].clamp(-2, 1.999) + 2) * (_LEVELS / 4)).long()
+    levels = ((_normalised(patches[:, ::17]).clamp(-2, 1.999) + 2) * (_LEVELS / 4)).long()
     colours = (levels[:, 0] * _LEVELS + levels[:, 1]) * _LEVELS + levels[:, 2]
     counts = torch.bincount(colours.flatten())[colours].float()
     commonness = counts.log().topk(_RAREST_PIXELS, largest=False).values.mean(dim=1)

@@ -67,8 +67,8 @@ class OwlSettings(_Pretrained):
 
     backend: Literal["owlvit"] = "owlvit"
     precision: Precision = "int8"
-    size_px: int = Field(896, ge=224, le=1536, multiple_of=32)
-    keep: float = Field(0.22, ge=0.1, le=1)
+    size_px: int = Field(768, ge=224, le=1536, multiple_of=32)
+    keep: float = Field(0.5, ge=0.1, le=1)
 
 
 class EmbedderSettings(_Pretrained):
@@ -76,6 +76,7 @@ class EmbedderSettings(_Pretrained):
 
     backend: Literal["transformers"] = "transformers"
     precision: Precision = "int8"
+    crop_px: int | None = Field(None, ge=64, le=512)  # for a picture smaller than the model's own
 
 
 class GroundingDinoSettings(_Checkpoint):
