@@ -6,8 +6,12 @@ from functools import partial
 from benchmarks import airsim_decoding, detection, memory_search, navigation, speed
 
 PARTS = {
+    "plus-1": partial(navigation.fly_stage, "citynav-plus", "unseen", until=45),
     "plus": navigation.plus,
+    "paper-1": partial(navigation.fly_stage, "citynav", "unseen", until=30),
+    "paper-2": partial(navigation.fly_stage, "citynav", "unseen", until=60),
     "paper": navigation.paper,
+    "seen-1": partial(navigation.fly, "citynav", "seen"),
     "seen": navigation.seen,
     "memory-trees": navigation.memory_trees,
     "ablations-1": partial(navigation.ablations, navigation.IDEAS[:4]),

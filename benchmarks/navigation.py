@@ -1,6 +1,7 @@
 """Flies the shipped trees through the frozen episodes. Each part resumes where it stopped."""
 
 import time
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
@@ -53,6 +54,21 @@ def fly(tree, split, label="", **options):
         flush=True,
     )
     return run
+
+
+class StageFlownError(Exception):
+    """Leaves a run unfinished, for a later part to resume."""
+
+
+def fly_stage(tree, split, until):
+    """Fly a long run until so many of its episodes are done."""
+
+    def watch(progress):
+        if progress.done >= until:
+            raise StageFlownError
+
+    with suppress(StageFlownError):
+        fly(tree, split, watch=watch)
 
 
 def compare(*runs):

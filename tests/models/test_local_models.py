@@ -1,3 +1,4 @@
+import math
 import subprocess
 import sys
 from contextlib import closing
@@ -9,6 +10,7 @@ from PIL import Image
 
 from citynav_bt import api
 from citynav_bt.models import ModelOptions, load_profile, open_models
+from citynav_bt.perception.grounding import perceive
 from citynav_bt.planning.oroi import ask_for_lead
 from citynav_bt.runs.prompt_cases import load_cases, score_prompt
 from citynav_bt.shipped import SHIPPED_PROMPTS
@@ -47,13 +49,14 @@ def test_the_tuned_models_agree_with_stock_transformers(local, view, episode):
     landmark = episode.true_landmarks[0]
     phrases = [landmark.phrase]
     with opened("untuned") as stock:
-        boxes = [models.detector.detect(view.rgb, phrases)[0].box for models in (local, stock)]
+        found = [
+            perceive(episode.start, [view], models, phrases).sightings for models in (local, stock)
+        ]
         vectors = [models.embedder.embed_images([view.rgb])[0] for models in (local, stock)]
-    for left, top, right, bottom in boxes:
-        middle = np.array([[top + bottom], [left + right]], dtype=int) // 2
-        (on_surface,) = view.lift(*middle)
-        assert np.linalg.norm(on_surface - landmark.position) < landmark.radius_m
-    assert np.abs(np.subtract(*boxes)).max() < 16  # half a patch
+    (ours,), (theirs,) = found
+    for sighting in (ours, theirs):
+        assert math.dist(sighting.position, landmark.position) < landmark.radius_m
+    assert np.abs(np.subtract(ours.box, theirs.box)).max() < 16  # half a patch
     assert vectors[0] @ vectors[1] > 0.97
 
 

@@ -80,7 +80,7 @@ def _normalised(patches: Tensor) -> Tensor:
     """Return patches as the network reads them, in (patch, colour, pixel)."""
     pixels = patches.transpose(1, 2).contiguous() / 255
     mean, deviation = pixels.new_tensor([OPENAI_CLIP_MEAN, OPENAI_CLIP_STD])[..., None]
-    return (pixels - mean) / deviation
+    return pixels.sub(mean).div(deviation)
 
 
 def _worth_encoding(patches: Tensor, share: float) -> Tensor:
