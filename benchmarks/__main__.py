@@ -16,6 +16,7 @@ PARTS = {
     "memory-trees": navigation.memory_trees,
     "ablations-1": partial(navigation.ablations, navigation.IDEAS[:4]),
     "ablations-2": partial(navigation.ablations, navigation.IDEAS[4:]),
+    "confirming": navigation.confirming,
     "chance": navigation.chance,
     "rivals": navigation.rivals,
     "small-images": navigation.small_images,

@@ -104,6 +104,12 @@ def ablations(ideas=IDEAS):
     )
 
 
+def confirming():
+    """Its effect is too small for the indicative episodes to show."""
+    for split in ("train", "unseen"):
+        compare(fly("citynav-plus", split), fly("ablations/plus-no-confirming", split))
+
+
 def chance():
     for name in BY_CHANCE:
         fly(f"baselines/{name}", "unseen")
