@@ -97,17 +97,15 @@ def memory_trees():
         fly(tree, "seen", "memory", memory=remembered, limit=INDICATIVE)
 
 
-def ablations(ideas=IDEAS):
+def ablation(idea):
     whole = fly("citynav-plus", "unseen", "24", limit=INDICATIVE)
-    compare(
-        whole, *(fly(f"ablations/plus-no-{idea}", "unseen", limit=INDICATIVE) for idea in ideas)
-    )
+    compare(whole, fly(f"ablations/plus-no-{idea}", "unseen", limit=INDICATIVE))
 
 
 def confirming():
     """Its effect is too small for the indicative episodes to show."""
     for split in ("train", "unseen"):
-        compare(fly("citynav-plus", split), fly("ablations/plus-no-confirming", split))
+        compare(fly("citynav-plus", split), fly("ablations/plus-no-confirming", split, "all"))
 
 
 def chance():
