@@ -15,32 +15,31 @@ from citynav_bt.geometry import View
 from citynav_bt.perception.projection import mask_points, without_outliers
 from citynav_bt.sim.city import CitySimulator, default_start
 
-EPISODES = 6
 MASK_PX = 200
 
 
-def timed_run(folder, name, *arguments):
+def timed_run(folder, count, name, *arguments):
     """Fly in a new process, and return the summary. Its seconds include loading the models."""
     command = [sys.executable, "-m", "citynav_bt", "run", *arguments, "--out", folder / name]
-    command += ["--episodes", episodes("unseen"), "--limit", str(EPISODES)]
+    command += ["--episodes", episodes("unseen"), "--limit", str(count)]
     environment = os.environ | {"CITYNAV_CACHE": str(folder / "cache")}
     subprocess.run(command, env=environment, check=True, capture_output=True)
     summary = json.loads((folder / name / "summary.json").read_text())
     overhead = (summary["ticking_seconds"] + summary["tracing_seconds"]) / summary["seconds"]
     print(
-        f"{name}: {summary['seconds'] / EPISODES:.1f} s an episode, SR {summary['sr']:.0%}, "
+        f"{name}: {summary['seconds'] / count:.1f} s an episode, SR {summary['sr']:.0%}, "
         f"{summary['model_calls']} model calls, ticking and tracing {overhead:.1%}",
         flush=True,
     )
     return summary["seconds"]
 
 
-def whole_episodes():
+def whole_episodes(count):
     with tempfile.TemporaryDirectory() as folder:
-        first = timed_run(Path(folder), "first", "citynav-plus")
-        again = timed_run(Path(folder), "rerun", "citynav-plus")
+        first = timed_run(Path(folder), count, "first", "citynav-plus")
+        again = timed_run(Path(folder), count, "rerun", "citynav-plus")
         plain = timed_run(
-            Path(folder), "untuned", "ablations/plus-no-aiming", "--models", "untuned"
+            Path(folder), count, "untuned", "ablations/plus-no-aiming", "--models", "untuned"
         )
     print(f"tuned: {plain / first:.1f} times as fast; rerun: {first / again:.1f} times as fast")
 
