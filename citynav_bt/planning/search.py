@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -40,6 +41,7 @@ def best_gaze(
     bearings = np.arctan2(offsets[:, 1], offsets[:, 0])
     gains = chances * _spotting(offsets)
 
+    @cache
     def framed(heading: float) -> NDArray[np.bool_]:
         return np.asarray(np.cos(bearings - heading) >= math.cos(HALF_VIEW))
 

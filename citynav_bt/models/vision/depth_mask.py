@@ -65,7 +65,7 @@ def _object_depth(view: View, box: Box) -> float | None:
         return None
 
     bins = np.digitize(depth, _BIN_EDGES_M)
-    candidates = np.unique(bins[inside])
+    candidates = np.flatnonzero(np.bincount(bins[inside]))
     about = known & (np.abs(bins - candidates[:, None, None]) <= 1)  # (candidate, row, column)
     own = about & inside
     count, spill = own.sum(axis=(1, 2)), (about & ~inside).sum(axis=(1, 2))

@@ -1,5 +1,6 @@
 """The city's triangles in the world frame, and the questions that rays answer about them."""
 
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -11,6 +12,8 @@ from citynav_bt.sim.city.shapes import Shape, join
 
 Floats = NDArray[np.float32]
 SKY = 0  # the object id of a ray that meets nothing; objects count from 1
+_THREADS = os.environ.get("OMP_NUM_THREADS", "")  # a worker's share of the cores
+_CASTING_THREADS = int(_THREADS) if _THREADS.isdecimal() else 0  # 0 is all of them
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,6 +35,7 @@ class Solids:
         self.object_ids = np.append(ids, SKY).astype(np.int32)  # by triangle
         self.paints = np.pad(whole.paints, ((0, 1), (0, 0))).astype(np.float32)
         self.faces = _faces(corners.reshape(-1, 3, 3))
+        # One thread builds it, so that it is the same in every run.
         self._scene = open3d().t.geometry.RaycastingScene(nthreads=1)
         self._scene.add_triangles(corners, np.arange(len(corners), dtype=np.uint32).reshape(-1, 3))
 
@@ -40,7 +44,7 @@ class Solids:
         for axis in range(3):  # far quicker than copying rows of three
             rays[..., axis] = np.asarray(origins)[..., axis]
             rays[..., 3 + axis] = np.asarray(directions)[..., axis]
-        found = self._scene.cast_rays(open3d().core.Tensor.from_numpy(rays), nthreads=1)
+        found = self._scene.cast_rays(open3d().core.Tensor.from_numpy(rays), _CASTING_THREADS)
         triangle = np.minimum(found["primitive_ids"].numpy(), len(self.object_ids) - 1)
         return Hits(
             found["t_hit"].numpy(), triangle.astype(np.intp), found["primitive_normals"].numpy()
