@@ -4,13 +4,11 @@ import json
 import os
 import subprocess
 import sys
-import tempfile
 import timeit
-from pathlib import Path
 
 import numpy as np
 
-from benchmarks.navigation import episodes
+from benchmarks.navigation import OUT, episodes
 from citynav_bt.geometry import View
 from citynav_bt.perception.projection import mask_points, without_outliers
 from citynav_bt.sim.city import CitySimulator, default_start
@@ -19,9 +17,9 @@ MASK_PX = 200
 
 
 def timed_run(folder, count, name, *arguments):
-    """Fly in a new process, and return the summary. Its seconds include loading the models."""
+    """Finish a run in a new process, and return its seconds, which include loading the models."""
     command = [sys.executable, "-m", "citynav_bt", "run", *arguments, "--out", folder / name]
-    command += ["--episodes", episodes("unseen"), "--limit", str(count)]
+    command += ["--episodes", episodes("unseen"), "--limit", str(count), "--resume"]
     environment = os.environ | {"CITYNAV_CACHE": str(folder / "cache")}
     subprocess.run(command, env=environment, check=True, capture_output=True)
     summary = json.loads((folder / name / "summary.json").read_text())
@@ -35,12 +33,10 @@ def timed_run(folder, count, name, *arguments):
 
 
 def whole_episodes(count):
-    with tempfile.TemporaryDirectory() as folder:
-        first = timed_run(Path(folder), count, "first", "citynav-plus")
-        again = timed_run(Path(folder), count, "rerun", "citynav-plus")
-        plain = timed_run(
-            Path(folder), count, "untuned", "ablations/plus-no-aiming", "--models", "untuned"
-        )
+    folder = OUT / f"speed-{count}"
+    first = timed_run(folder, count, "first", "citynav-plus")
+    again = timed_run(folder, count, "rerun", "citynav-plus")
+    plain = timed_run(folder, count, "untuned", "ablations/plus-no-aiming", "--models", "untuned")
     print(f"tuned: {plain / first:.1f} times as fast; rerun: {first / again:.1f} times as fast")
 
 
