@@ -20,6 +20,7 @@ PARTS = {
     "rivals": navigation.rivals,
     "small-images": navigation.small_images,
     "episode-speed": partial(speed.whole_episodes, 6),
+    "episode-speed-24-1": partial(speed.tuned_runs, navigation.INDICATIVE),
     "episode-speed-24": partial(speed.whole_episodes, navigation.INDICATIVE),
     "projection": speed.projection,
     "detection": detection.main,

@@ -16,8 +16,9 @@ from citynav_bt.sim.city import CitySimulator, default_start
 MASK_PX = 200
 
 
-def timed_run(folder, count, name, *arguments):
+def timed_run(count, name, *arguments):
     """Finish a run in a new process, and return its seconds, which include loading the models."""
+    folder = OUT / f"speed-{count}"
     command = [sys.executable, "-m", "citynav_bt", "run", *arguments, "--out", folder / name]
     command += ["--episodes", episodes("unseen"), "--limit", str(count), "--resume"]
     environment = os.environ | {"CITYNAV_CACHE": str(folder / "cache")}
@@ -32,11 +33,13 @@ def timed_run(folder, count, name, *arguments):
     return summary["seconds"]
 
 
+def tuned_runs(count):
+    return [timed_run(count, name, "citynav-plus") for name in ("first", "rerun")]
+
+
 def whole_episodes(count):
-    folder = OUT / f"speed-{count}"
-    first = timed_run(folder, count, "first", "citynav-plus")
-    again = timed_run(folder, count, "rerun", "citynav-plus")
-    plain = timed_run(folder, count, "untuned", "ablations/plus-no-aiming", "--models", "untuned")
+    first, again = tuned_runs(count)
+    plain = timed_run(count, "untuned", "ablations/plus-no-aiming", "--models", "untuned")
     print(f"tuned: {plain / first:.1f} times as fast; rerun: {first / again:.1f} times as fast")
 
 
