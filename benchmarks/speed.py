@@ -8,7 +8,7 @@ import timeit
 
 import numpy as np
 
-from benchmarks.navigation import OUT, episodes
+from benchmarks.navigation import OUT, compare, episodes
 from citynav_bt.geometry import View
 from citynav_bt.perception.projection import mask_points, without_outliers
 from citynav_bt.sim.city import CitySimulator, default_start
@@ -16,9 +16,13 @@ from citynav_bt.sim.city import CitySimulator, default_start
 MASK_PX = 200
 
 
+def timings(count):
+    return OUT / f"speed-{count}"
+
+
 def timed_run(count, name, *arguments):
     """Finish a run in a new process, and return its seconds, which include loading the models."""
-    folder = OUT / f"speed-{count}"
+    folder = timings(count)
     command = [sys.executable, "-m", "citynav_bt", "run", *arguments, "--out", folder / name]
     command += ["--episodes", episodes("unseen"), "--limit", str(count), "--resume"]
     environment = os.environ | {"CITYNAV_CACHE": str(folder / "cache")}
@@ -41,6 +45,7 @@ def whole_episodes(count):
     first, again = tuned_runs(count)
     plain = timed_run(count, "untuned", "ablations/plus-no-aiming", "--models", "untuned")
     print(f"tuned: {plain / first:.1f} times as fast; rerun: {first / again:.1f} times as fast")
+    compare(timings(count) / "untuned", timings(count) / "first")
 
 
 def whole_frame(view: View, mask):
