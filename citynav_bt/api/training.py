@@ -99,4 +99,5 @@ def train_calibration(
         f"Fitted with seed {seed} on {len(known):,} episodes of {Path(episodes).name}, and on "
         f"{extract.path.name}, {CREDIT}. {credit}"
     )
-    return write_output(out, score.to_bytes(note.strip()), command="train calibration", force=force)
+    score.notes["streets"] = note.strip()
+    return write_output(out, score.to_bytes(), command="train calibration", force=force)

@@ -3,21 +3,26 @@
 A step's score is a learned judgement of its stretch or its turn, plus a term for each thing that
 it mentions: the log of 1 + the odds of each known place that might be that thing. So a thing that
 has not been seen adds nothing and rules nothing out, and each sighting can only support it.
+Streets are judged by small networks. The open air and the camera's sightings, which have less data
+behind them, are judged by a weighted sum of a few named features.
 """
 
 import json
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 
+import numpy as np
 import torch
+from numpy.typing import ArrayLike, NDArray
 from safetensors import SafetensorError, safe_open
 from safetensors.torch import save
 from torch import Tensor, nn
 
 from citynav_bt.errors import InputError
 
-FORMAT = 1  # of the features too: a change to them needs the next
+FORMAT = 2  # of the features too: a change to them needs the next
 SIZES = {"stretch": (158, 48), "turn": (13, 16), "match": (79, 32)}  # features, and hidden units
 SHIPPED = Path(__file__).with_name("calibration.safetensors")
 
@@ -42,6 +47,8 @@ class Score(nn.Module):
         """`encoder` names the model whose likenesses it judges. An average is `members` as wide."""
         super().__init__()
         self.encoder = encoder
+        self.named: dict[str, dict[str, float]] = {}  # by part, the weight of each feature
+        self.notes: dict[str, str] = {}  # by part, what it was fitted on
         self._members = members
         self.judges = nn.ModuleDict(
             {name: _Judge(features, members * hidden) for name, (features, hidden) in SIZES.items()}
@@ -55,9 +62,15 @@ class Score(nn.Module):
         summed = torch.zeros(len(evidence.clue_rows)).index_add(0, evidence.match_clues, odds)
         return scores.index_add(0, evidence.clue_rows, evidence.clue_signs * summed.log1p())
 
-    def to_bytes(self, note: str) -> bytes:
+    def weigh(self, part: str, features: Mapping[str, ArrayLike]) -> NDArray[np.float64]:
+        """Return the score of each row of some named features."""
+        weights = self.named[part]
+        return np.asarray(sum(weights[name] * np.asarray(it) for name, it in features.items()))
+
+    def to_bytes(self) -> bytes:
         """Return a safetensors file that says what the weights were fitted on."""
-        about = {"format": FORMAT, "encoder": self.encoder, "members": self._members, "note": note}
+        about = {"format": FORMAT, "encoder": self.encoder, "members": self._members}
+        about |= {"named": self.named, "notes": self.notes}
         return bytes(save(self.state_dict(), {"citynav_calibration": json.dumps(about)}))
 
 
@@ -73,7 +86,10 @@ class _Judge(nn.Module):
 
 
 def load_score(path: Path | None = None) -> Score:
-    """Return the score in a file of `citynav train calibration`, by default the shipped one."""
+    """Return the score in a file of `citynav train calibration`, by default the shipped one.
+
+    It is shared, so copy it before you change it.
+    """
     path = path or SHIPPED
     try:
         return _load(path.resolve(), path.stat().st_mtime_ns)
@@ -92,4 +108,7 @@ def _load(path: Path, _version: int) -> Score:
         raise InputError(f"{path} has format {about['format']}. Upgrade citynav-bt to read it.")
     score = Score(about["encoder"], about["members"])
     score.load_state_dict(tensors)
+    score.notes = dict(about["notes"])
+    for part, weights in dict(about["named"]).items():
+        score.named[part] = {name: float(weight) for name, weight in dict(weights).items()}
     return score.requires_grad_(False)

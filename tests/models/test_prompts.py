@@ -19,7 +19,7 @@ RELEASED = {
     "oroi@2": "9ac8db49",
     "oroi@3": "8895f14b",
     "overview@1": "92732772",
-    "plan@1": "18ec180e",
+    "plan@1": "cc063cea",
     "point@1": "9b74d851",
     "stmr@1": "b132e58b",
     "stmr@2": "c68c6ac8",

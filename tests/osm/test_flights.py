@@ -3,6 +3,7 @@
 import json
 import math
 from contextlib import closing
+from copy import deepcopy
 from pathlib import Path
 
 import pytest
@@ -102,10 +103,12 @@ def test_stated_amounts_are_flown_with_a_map_too(steps, end):
 
 
 def test_a_refitted_calibration_is_not_resumed_and_needs_a_map():
-    Path("mine").write_bytes(load_score().to_bytes("one"))
+    Path("mine").write_bytes(load_score().to_bytes())
     mine = {"set": ["route.calibration=mine"]}
     flown(episode(plan="the [light|light]"), **mine)
-    Path("mine").write_bytes(load_score().to_bytes("another"))
+    another = deepcopy(load_score())
+    another.notes["streets"] = "Fitted on something else."
+    Path("mine").write_bytes(another.to_bytes())
     with pytest.raises(api.InputError, match=r"memory\.calibration"):
         flown(episode(plan="the [light|light]"), resume=True, **mine)
     with pytest.raises(api.InputError, match="no effect without --map"):
