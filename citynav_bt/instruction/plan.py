@@ -26,6 +26,11 @@ Relation = Literal[
     "between",
     "opposite",
     "around",
+    "left_of",
+    "right_of",
+]
+Pick = Literal[
+    "tallest", "lowest", "largest", "smallest", "nearest", "farthest", "leftmost", "rightmost"
 ]
 Words = Annotated[str, Field(min_length=1, max_length=500)]
 
@@ -59,6 +64,7 @@ class Place(Thing):
     """Where a step ends: at a thing, at a `junction`, or back at the `start`."""
 
     count: int | None = Field(default=None, ge=1, le=99, description="Which of its kind, from 1.")
+    pick: Pick | None = Field(default=None, description="Which of several like things.")
     relation: Relation | None = Field(default=None, description="Where to be, if not simply at it.")
     offset_m: float | None = Field(
         default=None, ge=0, le=FARTHEST_M, description="How far from it."

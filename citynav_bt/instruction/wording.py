@@ -4,6 +4,8 @@ from collections.abc import Iterator
 
 from citynav_bt.instruction.plan import JUNCTION, Place, Step, Thing
 
+_RELATIONS = {"front": "in front of", "left_of": "left of", "right_of": "right of"}
+
 
 def describe(step: Step) -> str:
     """Return a line such as `go 80 m, passing school (left), to 30 m before gate`."""
@@ -62,7 +64,8 @@ def _place(place: Place) -> str:
     words = [
         f"{place.offset_m:.0f} m" if place.offset_m else "",
         _so_many(place.offset_paces, "pace") if place.offset_paces else "",
-        {"front": "in front of"}.get(place.relation or "", place.relation or ""),
+        _RELATIONS.get(place.relation or "", place.relation or ""),
+        f"the {place.pick}" if place.pick and place.pick not in place.what else "",
         "T" if place.tee else "",
         "light" if is_junction and place.signal else _thing(place),
         f"no. {place.count}" if place.count else "",

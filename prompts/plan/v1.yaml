@@ -19,9 +19,11 @@ messages:
 
       A thing is {{"what": the instruction's own words, with no article}}, and may have "named": true
       for a proper name, "side" ("left" or "right" of the drone, which is no turn), and "crossed": true.
-      "to" may also have "count" (the second is 2), "relation" (before, beyond, front, behind, beside,
-      over, on, under, between, opposite or around) and "offset_m". Its "what" is "start" for where the
-      drone set out, and "junction" for any meeting of roads, with "signal": true for traffic lights
+      "to" may also have "count" (the second is 2), "pick" among like things (tallest, lowest, largest,
+      smallest, nearest, farthest, leftmost or rightmost), "relation" (before, beyond, front, behind,
+      beside, left_of, right_of, over, on, under, opposite, around, or between it and the first "near"),
+      "side" by the compass ("north" for north of it) and "offset_m". Its "what" is "start" for where
+      the drone set out, and "junction" for any meeting of roads, with "signal": true for traffic lights
       and "tee": true for a T. A junction's count includes those gone through in that step.
       A thing that only describes or confirms is never a "to".
 
