@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from citynav_bt.geometry import Position
+from citynav_bt.perception.patches import Patch
 
 LEAST_SCORE = 0.002  # what a box that was too weak to keep counts as
 
@@ -33,6 +34,7 @@ class Glimpse:
     weakest_score: float  # of the boxes kept for the same phrase in the same view
     width_m: float
     whole: bool  # the frame does not cut it off
+    patch: Patch | None  # None beyond the depth sensor's range
 
     @cached_property
     def range_m(self) -> float:

@@ -19,9 +19,12 @@ from citynav_bt.perception.evidence import (
     chance_from_crops,
     chance_if_seen_once,
 )
+from citynav_bt.perception.extent import Extent, are_pieces, fused, overlap
+from citynav_bt.perception.patches import Spots, patch_of
 from citynav_bt.perception.scene import Scene, Sighting
 
-SAME_WITHIN_M = 8.0  # and more for a wide object, whose visible side changes with the viewpoint
+SAME_WITHIN_M = 8.0  # of an object, for a sighting or a memory that has only a place
+STRONG_SHARE = 1 / 3  # of an object's best score: a weaker box may hold more, or something else
 SECOND_PLACE_M = 10.0
 CLEARER = 1.5  # times as many pixels a side
 REMEMBERED_PX = 30.0  # what a remembered object's crop is taken to measure
@@ -37,7 +40,7 @@ class Track:
     """One object that may be what a phrase names."""
 
     phrase: str
-    position: Position
+    extent: Extent
     glimpses: list[Glimpse] = field(default_factory=list)
     misses: int = 0  # views that had it in plain sight, and no box on it
     inspections: int = 0  # flights made to see it better
@@ -45,8 +48,37 @@ class Track:
     verdicts: list[Verdict] = field(default_factory=list)
 
     @property
+    def position(self) -> Position:
+        """Its middle, halfway up."""
+        return self.extent.middle
+
+    @property
+    def footprint(self) -> Spots:
+        """From 1 to 200 points, spread evenly over the ground that it covers."""
+        return self.extent.footprint
+
+    @property
+    def top_z(self) -> float:
+        return self.extent.top_z
+
+    @property
+    def height_m(self) -> float:
+        """Its top's height above the ground. Until its top has shown, it is at least this."""
+        return self.extent.height_m
+
+    @property
+    def whole(self) -> bool:
+        """Whether some view showed all of it, its top included."""
+        return self.extent.whole
+
+    @property
     def width_m(self) -> float:
+        """How wide it usually looks."""
         return median(each.width_m for each in self.glimpses) if self.glimpses else 0.0
+
+    @property
+    def best_score(self) -> float:
+        return max((each.score for each in self.glimpses), default=0.0)
 
     @property
     def chance(self) -> float:
@@ -106,7 +138,7 @@ class ObjectMap:
 
     def remember(self, phrase: str, position: Position, log_odds: float) -> None:
         """Take in an object that memory holds."""
-        track = self._track_at(phrase, position, SAME_WITHIN_M)
+        track = self._track_of(phrase, Extent.at(position))
         track.verdicts.append(Verdict(log_odds, REMEMBERED_PX))
 
     def forget(self) -> None:
@@ -118,24 +150,69 @@ class ObjectMap:
         seen: list[Track] = []
         for sighting in best_first:
             glimpse = _glimpse(view, sighting, weakest_score)
-            track = self._track_at(phrase, sighting.position, SAME_WITHIN_M + glimpse.width_m / 2)
-            if track not in seen:
+            extent = _extent_of([glimpse])
+            track = self._track_of(phrase, extent)
+            # A second box on the same thing says nothing new, but one on more of it does.
+            if track not in seen or not overlap(track.extent, extent):
                 seen.append(track)
                 _extend(track, glimpse, view, sighting)
+                seen.append(self._joined(track))
         for track in self.tracks(phrase):
             if track not in seen and _should_show(view, track):
                 track.misses += 1
 
-    def _track_at(self, phrase: str, position: Position, within_m: float) -> Track:
-        """Return the object at a place, a new one if none is known there."""
+    def _track_of(self, phrase: str, extent: Extent) -> Track:
+        """Return the object that fills some space, a new one if none is known there."""
         tracks = self.tracks(phrase)
-        nearest = min(tracks, key=lambda t: ground_distance(t.position, position), default=None)
-        if nearest is not None:
-            within_m = min(within_m, SAME_WITHIN_M + nearest.width_m)
-            if ground_distance(nearest.position, position) <= within_m:
-                return nearest
-        tracks.append(Track(phrase, position))
+        fits = [_fit(track.extent, extent) for track in tracks]
+        if max(fits, default=0) > 0:
+            return tracks[int(np.argmax(fits))]
+        tracks.append(Track(phrase, extent))
         return tracks[-1]
+
+    def _joined(self, track: Track) -> Track:
+        """Join an object to those that have turned out to be more of it. The oldest lives on."""
+        tracks = self.tracks(track.phrase)
+        oldest, *others = [each for each in tracks if each is track or _are_one(each, track)]
+        for other in others:
+            tracks.remove(other)
+            oldest.glimpses += other.glimpses
+            oldest.verdicts += other.verdicts
+            oldest.inspections += other.inspections
+            oldest.misses = min(oldest.misses, other.misses)
+            oldest.crop = oldest.crop or other.crop
+        if others:
+            oldest.extent = _extent_of(oldest.glimpses)
+        return oldest
+
+
+def _fit(known: Extent, new: Extent) -> float:
+    if known.is_measured and new.is_measured:
+        return overlap(known, new)
+    gap_m = ground_distance(known.middle, new.middle)
+    if gap_m <= SAME_WITHIN_M + known.radius_m + new.radius_m:
+        gap_m = float(known.gaps_m(new.footprint).min())
+    return max(1 - gap_m / SAME_WITHIN_M, 0.0) / 10  # any true overlap is better
+
+
+def _are_one(one: Track, other: Track) -> bool:
+    weaker, stronger = sorted((one.best_score, other.best_score))
+    if not (one.extent.is_measured and other.extent.is_measured):
+        return False
+    if overlap(one.extent, other.extent) >= 0.6:
+        return True
+    return weaker >= STRONG_SHARE * stronger and are_pieces(one.extent, other.extent)
+
+
+def _extent_of(glimpses: list[Glimpse]) -> Extent:
+    measured = [each for each in glimpses if each.patch] or glimpses
+    least_score = STRONG_SHARE * max(each.score for each in measured)
+    strong = [each for each in measured if each.score >= least_score]
+    weights = [each.score / max(each.range_m, 30.0) + 1e-12 for each in strong]
+    if patches := [each.patch for each in strong if each.patch]:
+        return fused(patches, weights)
+    positions = [each.position for each in strong]
+    return Extent.at(as_position(np.average(positions, axis=0, weights=weights)))
 
 
 def _glimpse(view: View, sighting: Sighting, weakest_score: float) -> Glimpse:
@@ -150,18 +227,17 @@ def _glimpse(view: View, sighting: Sighting, weakest_score: float) -> Glimpse:
         weakest_score=weakest_score,
         width_m=(right - left) * depth_m / view.focal_px,
         whole=margin < left and right < width - margin and bottom < height - margin,
+        patch=patch_of(view, sighting.mask),
     )
 
 
 def _extend(track: Track, glimpse: Glimpse, view: View, sighting: Sighting) -> None:
     track.glimpses.append(glimpse)
-    weights = [each.score / max(each.range_m, 30.0) + 1e-12 for each in track.glimpses]
-    positions = [each.position for each in track.glimpses]
-    track.position = as_position(np.average(positions, axis=0, weights=weights))
+    track.extent = _extent_of(track.glimpses)
 
     left, top, right, bottom = sighting.box
     side_px = math.sqrt(max((right - left) * (bottom - top), 0.0)) * (1 if glimpse.whole else 0.5)
-    strong = glimpse.score >= max(each.score for each in track.glimpses) / 3
+    strong = glimpse.score >= STRONG_SHARE * track.best_score
     heading = view.camera.yaw + view.camera.bearing_to(sighting.position)
     is_new = all(_adds_to(verdict, side_px, heading) for verdict in track.verdicts)
     if strong and is_new and (track.crop is None or side_px > track.crop.side_px):
@@ -185,4 +261,5 @@ def _should_show(view: View, track: Track) -> bool:
     height, width = view.depth.shape
     if not (0.1 < column / width < 0.9 and 0.05 < row / height < 0.9):
         return False
-    return bool(in_plain_view(view, np.array([track.position]))[1][0])
+    seen_at = track.glimpses[-1].position if track.glimpses else track.position
+    return bool(in_plain_view(view, np.array([seen_at]))[1][0])

@@ -1,0 +1,211 @@
+"""Where an object lies and how tall it is, from the patches that views show of it."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import scipy
+import shapely
+from numpy.typing import NDArray
+
+from citynav_bt.geometry import Position
+from citynav_bt.perception.patches import FINEST_M, MOST_SPOTS, Patch, Spots, thinned
+
+DEEPEST_GUESS_M = 20.0  # a thing seen only from the front is as deep as it is wide, up to this
+ROOF_SHOWS = math.radians(7)
+ROOF_SHOWS_WELL = math.radians(25)
+OTHER_SIDE = math.radians(50)
+TOUCHING_M = 2.0
+ROW_GAP_M = 10.0  # between the pieces of something that stands
+SURFACE_GAP_M = 16.0  # a bridge or a building hides this much of a river
+LIKE_COLOURS = 0.12
+LIKE_HEIGHTS = 1.3
+
+
+@dataclass(frozen=True, eq=False)
+class Extent:
+    """The space that an object takes up."""
+
+    footprint: Spots
+    top_z: float
+    height_m: float = 0.0
+    colour: NDArray[np.float64] | None = None  # None, where only its place is known
+    flat: bool = False
+    whole: bool = False
+    cut: bool = False  # in every view, it may have gone on
+
+    @classmethod
+    def at(cls, position: Position) -> "Extent":
+        return cls(np.array([position[:2]], dtype=np.float64), position[2])
+
+    @property
+    def is_measured(self) -> bool:
+        return self.colour is not None
+
+    @cached_property
+    def middle(self) -> Position:
+        """Its centre or, if it bends round that, its nearest point to the centre."""
+        centre = self.footprint.mean(axis=0)
+        gap_m, nearest = self._index.query(centre)
+        x, y = self.footprint[nearest] if gap_m > max(self.spacing_m, TOUCHING_M) else centre
+        return (float(x), float(y), self.top_z + self.height_m / 2)
+
+    @cached_property
+    def sides_m(self) -> tuple[float, float]:
+        """Its length and its breadth."""
+        centred = self.footprint - self.footprint.mean(axis=0)
+        breadth, length = np.ptp(centred @ np.linalg.eigh(centred.T @ centred)[1], axis=0)
+        return float(max(length, breadth)), float(min(length, breadth))
+
+    @cached_property
+    def spacing_m(self) -> float:
+        if len(self.footprint) < 2:
+            return 0.0
+        return float(np.median(self._index.query(self.footprint, k=[2])[0]))
+
+    @cached_property
+    def radius_m(self) -> float:
+        return float(np.linalg.norm(self.footprint - self.middle[:2], axis=1).max())
+
+    def gaps_m(self, spots: Spots) -> NDArray[np.float64]:
+        """Return how far each spot lies outside it."""
+        return np.asarray(np.maximum(self._index.query(spots)[0] - self.spacing_m / 2, 0))
+
+    @cached_property
+    def _index(self) -> "scipy.spatial.KDTree":
+        return scipy.spatial.KDTree(self.footprint)
+
+
+def fused(patches: Sequence[Patch], weights: Sequence[float]) -> Extent:
+    """Return the extent that some patches of one object agree on."""
+    flat = bool(np.average([each.flat for each in patches], weights=weights) > 0.5)
+    alike = [index for index, each in enumerate(patches) if each.flat == flat]
+    patches, votes = [patches[index] for index in alike], np.array(weights)[alike]
+    if flat:
+        footprint = thinned(np.vstack([each.spots for each in patches]))
+    else:
+        footprint = _filled(_agreed_spots(patches, votes), patches, patches[votes.argmax()])
+    tops = np.array([each.top_z for each in patches])
+    topped = np.array([each.topped for each in patches])
+    top_z = _median(tops[topped], votes[topped]) if topped.any() else float(tops.min())
+    ground_z = _median(np.array([each.ground_z for each in patches]), votes)
+    return Extent(
+        footprint,
+        top_z,
+        height_m=max(ground_z - top_z, 0.0),
+        colour=np.average([each.colour for each in patches], axis=0, weights=votes),
+        flat=flat,
+        whole=any(each.whole for each in patches),
+        cut=all(each.cut for each in patches),
+    )
+
+
+def overlap(one: Extent, other: Extent) -> float:
+    """Return how well two extents fit as one object: 0 if they do not, and at most 1."""
+    if math.dist(one.middle[:2], other.middle[:2]) > one.radius_m + other.radius_m + TOUCHING_M:
+        return 0.0
+    less, more = sorted(
+        float((a.gaps_m(b.footprint) <= TOUCHING_M).mean()) for a, b in ((one, other), (other, one))
+    )
+    is_part = more >= 0.6 and one.flat == other.flat
+    return (less + more) / 2 if less >= 0.35 or is_part else 0.0
+
+
+def are_pieces(one: Extent, other: Extent) -> bool:
+    """Tell whether two extents look like neighbouring pieces of one long or wide thing."""
+    if one.colour is None or other.colour is None or one.flat != other.flat:
+        return False
+    reach_m = one.radius_m + other.radius_m + SURFACE_GAP_M
+    if math.dist(one.middle[:2], other.middle[:2]) > reach_m:
+        return False
+    if _colour_gap(one.colour, other.colour) > LIKE_COLOURS:
+        return False
+    gap_m = float(one.gaps_m(other.footprint).min())
+    if one.flat:
+        return gap_m <= (SURFACE_GAP_M if _in_line(one, other) else TOUCHING_M)
+    lower, higher = sorted((one.height_m, other.height_m))
+    if higher > LIKE_HEIGHTS * lower + 1:
+        return False
+    if not (one.cut or other.cut):
+        return bool((one.gaps_m(other.footprint) == 0).mean() >= 0.1)
+    return gap_m <= (ROW_GAP_M if one.cut and other.cut and _in_line(one, other) else TOUCHING_M)
+
+
+def _in_line(one: Extent, other: Extent) -> bool:
+    """Tell whether a long thing runs on into another, end to end."""
+    length_m, breadth_m = max(one.sides_m, other.sides_m)
+    both = Extent(np.vstack([one.footprint, other.footprint]), 0.0)
+    is_open = one.cut or other.cut
+    return is_open and length_m > 2 * breadth_m and both.sides_m[1] <= 1.5 * breadth_m + TOUCHING_M
+
+
+def _colour_gap(one: NDArray[np.float64], other: NDArray[np.float64]) -> float:
+    """Brightness counts for little, as one side may be in shade."""
+    one, other = one + 0.05, other + 0.05
+    hue = np.abs(one / one.sum() - other / other.sum()).sum()
+    return float(hue + 0.1 * abs(math.log(one.sum() / other.sum())))
+
+
+def _median(values: NDArray[np.float64], weights: NDArray[np.float64]) -> float:
+    order = np.argsort(values)
+    return float(values[order][np.searchsorted(np.cumsum(weights[order]), weights.sum() / 2)])
+
+
+def _agreed_spots(patches: Sequence[Patch], votes: NDArray[np.float64]) -> Spots:
+    """Drop the spots that better views, which had both of the object's edges, put beside it."""
+    spots = np.vstack([each.spots for each in patches])
+    support = np.zeros(len(spots))
+    for patch, vote in zip(patches, votes, strict=True):
+        own, every = _across(patch, patch.spots), _across(patch, spots)
+        slack = TOUCHING_M / max(patch.range_m, 1.0)
+        within = (every >= own.min() - slack) & (every <= own.max() + slack)
+        support += vote * np.where(within, 1.0, -1.0 * patch.apart)
+    return spots[support >= min(support.max(), 0)]
+
+
+def _across(patch: Patch, spots: Spots) -> NDArray[np.float64]:
+    """Return each spot's bearing from a patch's camera, against that of the patch."""
+    ahead = complex(*(patch.spots.mean(axis=0) - patch.camera[:2]))
+    return np.asarray(np.angle(((spots - patch.camera[:2]) @ (1, 1j)) * ahead.conjugate()))
+
+
+def _filled(spots: Spots, patches: Sequence[Patch], best: Patch) -> Spots:
+    """Return an even grid over a standing thing, with its hidden back."""
+    from_above = any(each.whole and each.steepness > ROOF_SHOWS_WELL for each in patches)
+    outline = spots if from_above else _with_back(spots, patches, best)
+    hull = shapely.LineString(np.vstack([outline, outline[:1]])).convex_hull.buffer(
+        FINEST_M / 2, quad_segs=1
+    )
+    cell_m = max(math.sqrt(hull.area / (0.8 * MOST_SPOTS)), FINEST_M)
+    low, high = np.reshape(hull.bounds, (2, 2))
+    steps = np.ceil((high - low) / 2 / cell_m)
+    axes = [np.arange(-count, count + 1) * cell_m for count in steps]
+    grid = np.stack(np.meshgrid(*axes), axis=-1).reshape(-1, 2) + (low + high) / 2
+    grid = grid[shapely.contains_xy(hull, *grid.T)]
+    if from_above and len(grid):  # so a yard or the inside of an L would have shown as roof
+        grid = grid[scipy.spatial.KDTree(spots).query(grid)[0] <= max(1.5 * cell_m, TOUCHING_M)]
+    return thinned(grid if len(grid) else spots)
+
+
+def _with_back(spots: Spots, patches: Sequence[Patch], best: Patch) -> Spots:
+    """Add the back of a thing, as its front turned half round."""
+    centre = spots.mean(axis=0)
+    bearings = np.angle([complex(*(centre - each.camera[:2])) for each in (best, *patches)])
+    cos, sin = math.cos(bearings[0]), math.sin(bearings[0])
+    frame = np.array([[cos, sin], [-sin, cos]])
+    along, across = frame @ spots.T
+    width_m, seen_m = float(np.ptp(across)), float(np.ptp(along))
+    rim_m = 0.03 * width_m
+    edges = (along[across <= across.min() + rim_m], along[across >= across.max() - rim_m])
+    # Whatever its shape, the line between its left and right edges runs through its middle.
+    deep_m = sum(float(edge.mean() - along.min()) for edge in edges)
+    is_one_sided = np.cos(bearings - bearings[0]).min() > math.cos(OTHER_SIDE)
+    roof_showed = any(each.steepness > ROOF_SHOWS for each in patches)
+    if is_one_sided and not roof_showed:
+        deep_m = max(deep_m, min(width_m, DEEPEST_GUESS_M, 2 * (best.ground_z - best.top_z)))
+    if deep_m <= 1.1 * seen_m:
+        return spots
+    middle = np.array([along.min() + deep_m / 2, across.min() + width_m / 2]) @ frame
+    return np.vstack([spots, 2 * middle - spots])

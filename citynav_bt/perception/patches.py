@@ -1,0 +1,135 @@
+"""Measures the part of an object that one view shows."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from citynav_bt.geometry import Position, View
+from citynav_bt.models.roles import Mask
+from citynav_bt.models.vision.relief import relief_of
+
+Spots = NDArray[np.float64]  # (n, 2), as seen from above
+Pixels = NDArray[np.intp]
+
+MOST_SPOTS = 200
+MOST_PIXELS = 3000
+FINEST_M = 0.5
+FLAT_SHARE = 0.6  # of a flat thing's pixels lie on the ground
+_STRAY_SHARE = 0.08  # fewer pixels than this, at a range of their own, are background
+_RANGE_GAP = 0.12  # as a share of the range
+_EDGE_M = 1.5  # a smaller step in depth is no edge
+
+
+@dataclass(frozen=True, eq=False)
+class Patch:
+    """The seen surface of an object."""
+
+    camera: Position
+    spots: Spots
+    top_z: float
+    ground_z: float
+    colour: NDArray[np.float64]  # the median, as RGB from 0 to 1
+    flat: bool  # it is a part of the ground
+    cut: bool  # it may go on, as it runs out of the frame or is a row with gaps
+    topped: bool  # its top shows
+    whole: bool  # neither the frame nor anything nearer cuts it short
+    apart: bool  # it is in one piece, with open space on both sides
+
+    @property
+    def range_m(self) -> float:
+        return math.dist(self.camera[:2], self.spots.mean(axis=0))
+
+    @property
+    def steepness(self) -> float:
+        """How steeply the camera looked down on its top."""
+        return math.atan2(self.top_z - self.camera[2], self.range_m)
+
+
+def patch_of(view: View, mask: Mask) -> Patch | None:
+    """Measure what a mask covers. Return None where it has no depth."""
+    relief = relief_of(view)
+    rows, columns = np.nonzero(mask & np.isfinite(relief.z))
+    if not len(rows):
+        return None
+    on_ground = relief.ground[rows, columns]
+    flat = bool(on_ground.mean() >= FLAT_SHARE)
+    rows, columns = rows[on_ground == flat], columns[on_ground == flat]
+    if not flat:
+        kept = _without_strays(view.depth[rows, columns])
+        rows, columns = rows[kept], columns[kept]
+    z = relief.z[rows, columns]
+    some = np.random.default_rng(0).integers(len(rows), size=MOST_PIXELS)
+    some = some if len(rows) > MOST_PIXELS else np.arange(len(rows))
+    spots = view.lift(rows[some], columns[some])[:, :2]
+    colour = np.median(view.rgb[rows[some], columns[some]], axis=0) / 255
+    height, width = mask.shape
+    at_side = bool(columns.min() == 0 or columns.max() == width - 1)
+    at_top, at_bottom = bool(rows.min() == 0), bool(rows.max() == height - 1)
+    camera = view.camera.position
+    if flat:
+        level_z = float(np.median(z))
+        spots = thinned(np.vstack([spots, _between_rows(view, mask, spots, level_z)]))
+        out_of_range = np.isnan(relief.z[rows - 1, columns]).mean() * np.ptp(rows) > 0.3
+        cut = at_side or at_top or at_bottom or bool(out_of_range)
+        return Patch(camera, spots, level_z, level_z, colour, True, cut, True, not cut, False)
+
+    left, right = (_step_m(view, rows, columns, 0, way) for way in (-1, 1))
+    highest = z <= z.min() + 1.0
+    topped = not at_top and abs(_step_m(view, rows[highest], columns[highest], -1, 0)) > _EDGE_M
+    in_one_piece = np.diff(np.unique(columns)).max(initial=1) == 1
+    return Patch(
+        camera,
+        thinned(spots),
+        top_z=float(z.min()),
+        ground_z=max(float(z.max()), -math.inf if relief.ground_z is None else relief.ground_z),
+        colour=colour,
+        flat=False,
+        cut=at_side or not in_one_piece,
+        topped=topped,
+        whole=topped and not (at_side or at_bottom) and min(left, right) > -_EDGE_M,
+        apart=bool(in_one_piece) and not at_side and min(left, right) > _EDGE_M,
+    )
+
+
+def thinned(spots: Spots) -> Spots:
+    """Return the middles of the spots in each cell of the finest grid that gives few enough."""
+    cell_m = FINEST_M
+    while True:
+        cells = np.floor((spots - spots.min(axis=0)) / cell_m) @ (1.0, 2.0**20)
+        _, cell, counts = np.unique(cells, return_inverse=True, return_counts=True)
+        if len(counts) <= MOST_SPOTS:
+            return np.column_stack([np.bincount(cell, axis) / counts for axis in spots.T])
+        cell_m *= max(math.sqrt(len(counts) / MOST_SPOTS), 1.15)
+
+
+def _without_strays(depth: NDArray[np.float32]) -> Mask:
+    bins = np.floor(np.log(depth / depth.min()) / _RANGE_GAP).astype(np.intp)
+    counts = np.bincount(bins)
+    runs = np.cumsum(counts == 0)
+    run_px = np.bincount(runs, counts)
+    return np.asarray(run_px[runs[bins]] >= min(_STRAY_SHARE * len(depth), run_px.max()))
+
+
+def _between_rows(view: View, mask: Mask, spots: Spots, level_z: float) -> Spots:
+    """Return an even grid of the ground under a mask, whose far rows lie metres apart."""
+    axes = np.linspace(spots.min(axis=0), spots.max(axis=0), 50).T
+    grid = np.stack(np.meshgrid(axes[0], axes[1], [level_z]), axis=-1).reshape(-1, 3)
+    projected = view.project(grid)
+    pixels = np.round(projected[:, :2])
+    framed = (projected[:, 2] > 0) & ((pixels >= 0) & (pixels < mask.shape)).all(axis=1)
+    rows, columns = pixels[framed].astype(np.intp).T
+    return np.asarray(grid[framed][mask[rows, columns], :2])
+
+
+def _step_m(view: View, rows: Pixels, columns: Pixels, down: int, right: int) -> float:
+    """Return how much farther the scene usually is just beyond one edge of some pixels."""
+    lines, outward = (rows, columns * right) if right else (columns, rows * down)
+    order = np.lexsort((-outward, lines))
+    edge = order[np.unique(lines[order], return_index=True)[1]]
+    height, width = view.depth.shape
+    beyond_rows = (rows[edge] + 2 * down).clip(0, height - 1)
+    beyond_columns = (columns[edge] + 2 * right).clip(0, width - 1)
+    steps = view.depth[beyond_rows, beyond_columns] - view.depth[rows[edge], columns[edge]]
+    return float(np.median(np.nan_to_num(steps, posinf=1e3)))
