@@ -12,7 +12,8 @@ from citynav_bt.geometry import Pose, Position, ground_distance
 from citynav_bt.origin import Origin, parse_origin
 from citynav_bt.osm import Extract, Start, check_start, parse_start, read_extract, street_start
 from citynav_bt.sim import check_world, origin_of
-from citynav_bt.sim.city import build_city, draw_map, generate_episodes
+from citynav_bt.sim.city import WORLD, build_city, draw_map, generate_episodes, world_named
+from citynav_bt.sim.city.chart import labelled
 from citynav_bt.sim.osm.chart import draw_street_map, frame_of, named_places
 from citynav_bt.sim.uri import extract_path_of, query_of, scheme_of
 
@@ -28,6 +29,7 @@ class CityMap:
     start: Pose  # of a flight that has an instruction but no episode
     landmarks: tuple[tuple[str, Position], ...]  # names and middles, nearest to the start first
     start_on_earth: str | None = None  # in real streets, as `--start` takes it
+    world: str | None = None  # of the built-in city
 
 
 def city_episodes(
@@ -72,6 +74,7 @@ def city_map(
     sim: str = "city",
     origin: Origin | str | None = None,
     start: str | None = None,
+    world: str | None = None,
     force: bool = False,
 ) -> CityMap:
     """Draw a scene with its landmarks, and with the reference paths of an episode file.
@@ -85,12 +88,13 @@ def city_map(
     shown = [] if episodes is None else load_episodes(episodes)
     if shown and scene_id is not None:
         shown = select_episodes(shown, scenes=[scene_id])
-    if extract := chosen_extract(sim, origin, shown):
+    extract, world = chosen_extract(sim, origin, shown), chosen_world(sim, world, shown)
+    if extract:
         picture, listed = _street_map(extract, path, shown, start)
     elif start is not None:
         raise InputError("--start is a place in real streets. Add --sim osm:FILE")
     else:
-        picture, listed = _built_in_map(scene_id or DEFAULT_SCENE, path, shown)
+        picture, listed = _built_in_map(scene_id or DEFAULT_SCENE, world, path, shown)
     write_output(path, picture, command="city map", force=force)
     return listed
 
@@ -113,16 +117,31 @@ def chosen_extract(
     return read_extract(extract_path_of(sim), given or theirs)
 
 
+def chosen_world(sim: str, world: str | None, episodes: Sequence[Episode]) -> str:
+    """Return the city's world that `--world` and `--episodes` choose."""
+    if scheme_of(sim) != "city":
+        if world is not None:
+            raise InputError("--world chooses the built-in city. Leave it out, or leave out --sim.")
+        return WORLD
+    theirs = episodes[0].world if episodes else None
+    chosen = world_named(world or theirs or WORLD)
+    if theirs not in (None, chosen):
+        raise InputError(f"--world is {chosen}, and the episodes' is {theirs}. Leave --world out.")
+    return chosen
+
+
 def _as_origin(origin: Origin | str | None) -> Origin | None:
     return parse_origin(origin) if isinstance(origin, str) else origin
 
 
-def _built_in_map(scene_id: str, name: Path, episodes: Sequence[Episode]) -> tuple[bytes, CityMap]:
-    city = build_city(scene_id)
+def _built_in_map(
+    scene_id: str, world: str, name: Path, episodes: Sequence[Episode]
+) -> tuple[bytes, CityMap]:
+    city = build_city(scene_id, world)
     start = city.default_start
-    landmarks = [(landmark.name, city.middle_of(landmark)) for landmark in city.landmarks]
+    landmarks = [(it.name, city.above(it.centre, it.top_m / 2)) for it in labelled(city)]
     landmarks.sort(key=lambda landmark: ground_distance(start.position, landmark[1]))
-    return draw_map(city, name, episodes), CityMap(start, tuple(landmarks))
+    return draw_map(city, name, episodes), CityMap(start, tuple(landmarks), world=world)
 
 
 def _street_map(

@@ -10,7 +10,7 @@ import typer
 from typer import Argument, Option
 
 from citynav_bt.cli import terminal
-from citynav_bt.cli.serve import OriginText, Sim, serve
+from citynav_bt.cli.serve import OriginText, Sim, WorldName, serve
 from citynav_bt.cli.terminal import plain
 
 commands = typer.Typer(help="Episodes, maps and a server, for the built-in city or real streets.")
@@ -72,16 +72,20 @@ def draw(
     start: Annotated[
         str | None, Option(metavar="LAT,LON,HEADING", help="Draw the real streets round here.")
     ] = None,
+    world: WorldName = None,
     force: _Force = False,
 ) -> None:
     """Draw a city or real streets with their landmarks, to write your own --instruction from."""
     from citynav_bt.api.city import DEFAULT_SCENE, city_map
     from citynav_bt.geometry import ground_distance
+    from citynav_bt.sim.city import WORLD
     from citynav_bt.sim.uri import extract_path_of, scheme_of
 
     city_scene = scene or DEFAULT_SCENE
     out = out or Path("streets.png" if scheme_of(sim) == "osm" else f"city-{city_scene}.png")
-    shown = city_map(scene, out, episodes, sim=sim, origin=origin, start=start, force=force)
+    shown = city_map(
+        scene, out, episodes, sim=sim, origin=origin, start=start, world=world, force=force
+    )
     terminal.out.print(plain(f"Wrote {out}. Nearest to the start, and the turn to face each:"))
     for name, position in shown.landmarks[:_NEAREST_LISTED]:
         distance_m = ground_distance(shown.start.position, position)
@@ -90,6 +94,8 @@ def draw(
         line = f"  {name:23} {distance_m:4.0f} m {abs(degrees):5.0f} degrees {side}"
         terminal.out.print(plain(line))
     where = ["--scene", city_scene]
+    if shown.world not in (None, WORLD):
+        where = ["--sim", f"city?world={shown.world}", *where]
     if shown.start_on_earth:
         file = str(extract_path_of(sim))
         where = ["--sim", sim, "--map", file, "--start", shown.start_on_earth]

@@ -14,6 +14,10 @@ OriginText = Annotated[
     str | None,
     Option(metavar="LAT,LON", help="Where x and y are 0.", show_default="the file's middle"),
 ]
+WorldName = Annotated[
+    str | None,
+    Option(help="city@1 or city@2.", show_default="that of --episodes, or city@1"),
+]
 
 
 def serve(
@@ -34,8 +38,9 @@ def serve(
     sim: Sim = "city",
     origin: OriginText = None,
     episodes: Annotated[
-        Path | None, Option(help="An episode file, whose origin places the streets.")
+        Path | None, Option(help="An episode file, for its world or its origin.")
     ] = None,
+    world: WorldName = None,
 ) -> None:
     """Put the built-in city, or real streets, behind AirSim's wire protocol, until Ctrl-C."""
     from citynav_bt.api.serve import serve_city
@@ -52,6 +57,7 @@ def serve(
         sim=sim,
         origin=origin,
         episodes=episodes,
+        world=world,
     )
     with suppress(KeyboardInterrupt), serving as uri:
         if scheme_of(sim) == "osm":

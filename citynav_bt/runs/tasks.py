@@ -14,6 +14,7 @@ from citynav_bt.osm import parse_start, read_extract
 from citynav_bt.runs.options import RunOptions
 from citynav_bt.sim import start_pose
 from citynav_bt.sim.uri import extract_path_of, scheme_of
+from citynav_bt.sim.worlds import city_world
 
 DEFAULT_COUNT = 3
 DEFAULT_SCENE = "1"
@@ -55,7 +56,6 @@ def _instruction_episode(instruction: str, sim: str, options: RunOptions) -> Epi
         raise InputError(
             "--instruction flies one episode, so it takes one --scene, and no --id or --difficulty."
         )
-    from citynav_bt.sim.city import WORLD
 
     scene_id = options.scenes[0] if options.scenes else DEFAULT_SCENE
     origin = _origin(sim, options)
@@ -63,7 +63,7 @@ def _instruction_episode(instruction: str, sim: str, options: RunOptions) -> Epi
         start = parse_start(options.start).pose(origin)
     else:
         start = start_pose(sim, scene_id, options.sim_options(origin=origin))
-    world = WORLD if scheme_of(sim) == "city" else None
+    world = city_world(sim) if scheme_of(sim) == "city" else None
     return Episode(
         "instruction", "instruction", scene_id, instruction, start, world=world, origin=origin
     )

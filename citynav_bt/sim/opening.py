@@ -15,6 +15,7 @@ from citynav_bt.sim.airsim import open_server
 from citynav_bt.sim.options import SimOptions
 from citynav_bt.sim.simulator import Simulator
 from citynav_bt.sim.uri import DEFAULT_PORTS, extract_path_of, query_of, scheme_of
+from citynav_bt.sim.worlds import city_world
 
 SimulatorFactory = Callable[[str, SimOptions], Simulator]
 
@@ -43,7 +44,7 @@ def start_pose(uri: str, scene_id: str, options: SimOptions | None = None) -> Po
     if scheme_of(uri) == "city":
         from citynav_bt.sim.city import default_start
 
-        return default_start(scene_id)
+        return default_start(scene_id, city_world(uri, (options or SimOptions()).world))
     if scheme_of(uri) == "osm":
         from citynav_bt.osm import read_extract, street_start
 
@@ -57,20 +58,23 @@ def start_pose(uri: str, scene_id: str, options: SimOptions | None = None) -> Po
 def _open_city(uri: str, options: SimOptions) -> Simulator:
     from citynav_bt.sim.city import CitySimulator
 
-    return CitySimulator(**_camera_options(uri))
+    arguments = _options_for(CitySimulator, uri)
+    arguments["world"] = city_world(uri, options.world)
+    return CitySimulator(**arguments)
 
 
 def _open_osm(uri: str, options: SimOptions) -> Simulator:
+    from citynav_bt.sim.city.simulator import RenderedSimulator
     from citynav_bt.sim.osm import OsmSimulator
 
-    return OsmSimulator(extract_path_of(uri), options.origin, **_camera_options(uri))
+    return OsmSimulator(
+        extract_path_of(uri), options.origin, **_options_for(RenderedSimulator, uri)
+    )
 
 
-def _camera_options(uri: str) -> dict[str, Any]:
-    from citynav_bt.sim.city.simulator import RenderedSimulator
-
-    names = inspect.signature(RenderedSimulator).parameters
-    types = get_type_hints(RenderedSimulator.__init__, include_extras=True)
+def _options_for(simulator: type[object], uri: str) -> dict[str, Any]:
+    names = inspect.signature(simulator).parameters
+    types = get_type_hints(simulator.__init__, include_extras=True)
     arguments: dict[str, Any] = {}
     for name, text in parse_qsl(query_of(uri), keep_blank_values=True):
         if name not in names:

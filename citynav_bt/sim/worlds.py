@@ -2,13 +2,14 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
+from urllib.parse import parse_qsl
 
 from citynav_bt.benchmark import Episode
 from citynav_bt.errors import InputError
 from citynav_bt.geometry import Pose
 from citynav_bt.origin import Origin
 from citynav_bt.sim.options import UNREAL
-from citynav_bt.sim.uri import extract_path_of, scheme_of
+from citynav_bt.sim.uri import extract_path_of, query_of, scheme_of
 
 
 def origin_of(episodes: Sequence[Episode]) -> Origin | None:
@@ -20,6 +21,14 @@ def origin_of(episodes: Sequence[Episode]) -> Origin | None:
     return origins.pop() if origins else None
 
 
+def city_world(uri: str, wanted: str | None = None) -> str:
+    """Return the city's world: the one that a URI names, or else the one wanted if it is one."""
+    from citynav_bt.sim.city import WORLD, WORLDS, world_named
+
+    usual = wanted if wanted is not None and wanted in WORLDS else WORLD
+    return world_named(dict(parse_qsl(query_of(uri), keep_blank_values=True)).get("world", usual))
+
+
 def world_name(uri: str, episodes: Sequence[Episode] = (), origin: Origin | None = None) -> str:
     """Return what a simulator's world is called in a run's record and in memory files.
 
@@ -28,9 +37,7 @@ def world_name(uri: str, episodes: Sequence[Episode] = (), origin: Origin | None
     """
     origin = origin_of(episodes) or origin
     if scheme_of(uri) == "city":
-        from citynav_bt.sim.city import WORLD
-
-        return WORLD
+        return city_world(uri, _world_of(episodes))
     if scheme_of(uri) == "osm":
         from citynav_bt.osm import read_extract
         from citynav_bt.sim.osm import name_of
@@ -44,7 +51,7 @@ def check_world(uri: str, episodes: Sequence[Episode]) -> str:
     origin = origin_of(episodes)
     scenes = list(dict.fromkeys(episode.scene_id for episode in episodes))
     if scheme_of(uri) == "city":
-        _check_city(episodes, origin)
+        _check_city(uri, episodes, origin)
     elif scheme_of(uri) == "osm" and episodes and origin is None:
         raise InputError(
             "These episodes have no origin, so they have no place in real streets. Use a file with "
@@ -67,7 +74,7 @@ def check_starts(uri: str, episodes: Sequence[Episode]) -> None:
         if scheme_of(uri) == "city":
             from citynav_bt.sim.city import build_city
 
-            check = build_city(episode.scene_id).check_start
+            check = build_city(episode.scene_id, city_world(uri, episode.world)).check_start
         elif scheme_of(uri) == "osm":
             from citynav_bt.osm import check_start, read_extract
 
@@ -87,9 +94,7 @@ def _world_of(episodes: Sequence[Episode]) -> str:
     return worlds[0] if worlds else UNREAL
 
 
-def _check_city(episodes: Sequence[Episode], origin: Origin | None) -> None:
-    from citynav_bt.sim.city import WORLD
-
+def _check_city(uri: str, episodes: Sequence[Episode], origin: Origin | None) -> None:
     if origin is not None:
         raise InputError(
             f"These episodes are set in real streets round {origin}, and not in the built-in "
@@ -102,8 +107,8 @@ def _check_city(episodes: Sequence[Episode], origin: Origin | None) -> None:
             "nothing. Start their scenes and add --sim airvln://HOST:PORT or --sim "
             "airsim://HOST:PORT, or make episodes for the city: citynav city episodes"
         )
-    if world != WORLD:
+    if world != (ours := city_world(uri, world)):
         raise InputError(
-            f"These episodes are set in '{world}', and the built-in city is '{WORLD}'. "
+            f"These episodes are set in '{world}', and the built-in city is '{ours}'. "
             "Name their simulator with --sim, or make new ones: citynav city episodes"
         )

@@ -11,6 +11,8 @@ from citynav_bt.errors import InputError
 from citynav_bt.geometry import Pose
 from citynav_bt.sim.city.city import City
 from citynav_bt.sim.city.render import top_down
+from citynav_bt.sim.city.scenes import WORLD
+from citynav_bt.sim.city.things import Thing
 
 SIDE_INCHES = 13
 DPI = 120
@@ -19,16 +21,24 @@ START_COLOUR = "#d81b60"
 PATH_COLOURS = ("#00e5ff", "#ffea00", "#ff6d00", "#e040fb", "#76ff03")
 
 
+def labelled(city: City) -> list[Thing]:
+    """Return the things that a map names."""
+    if city.world == WORLD:
+        return [thing for thing in city.things if thing.sort == "landmark"]
+    named = [thing for thing in city.things if thing.sort != "ordinary"]
+    return [thing for thing in named if thing.kind not in ("river", "road")]
+
+
 def draw_map(city: City, name: Path, episodes: Sequence[Episode] = ()) -> bytes:
     """Return a city from above, with its landmarks, its start and any reference paths."""
     sheet = Sheet(name)
     ground = top_down(city, SIDE_INCHES * DPI)
     sheet.axes.imshow(ground.rgb, extent=ground.extent)
-    for landmark in city.landmarks:
+    for landmark in labelled(city):
         north, east = landmark.centre
         sheet.axes.plot(east, north, "o", markersize=15, fillstyle="none", color="white")
         sheet.label(landmark.name, north, east)
-    title = f"Scene {city.scene_id}, {city.lighting.name}. "
+    title = f"Scene {city.scene_id} of {city.world}, {city.lighting.name}. "
     title += f"The ground is at z = {city.ground_z:g} m."
     return sheet.finished(title, city.default_start, episodes)
 

@@ -1,25 +1,31 @@
 """A whole city, built from its scene id."""
 
+import math
 from dataclasses import dataclass
 from functools import cache, cached_property, lru_cache
 from itertools import product
 
 import numpy as np
+import shapely
 from numpy.typing import NDArray
 
 from citynav_bt.errors import InputError
-from citynav_bt.geometry import Points, Pose, Position
+from citynav_bt.geometry import Points, Pose, Position, View
 from citynav_bt.sim.city import scenery
-from citynav_bt.sim.city.buildings import building, plan_lots
+from citynav_bt.sim.city.buildings import add_buildings, plan_lots
 from citynav_bt.sim.city.kinds import Kind, model_of
-from citynav_bt.sim.city.lighting import Lighting, lighting_of
-from citynav_bt.sim.city.scenes import TRAINING_SCENES, UNSEEN_SCENES, seeded
+from citynav_bt.sim.city.lighting import Lighting
+from citynav_bt.sim.city.scenes import UNSEEN_SCENES, WORLD, seeded, world_named
 from citynav_bt.sim.city.sites import Landmark, place_landmarks
 from citynav_bt.sim.city.solids import SKY, Floats, Solids
-from citynav_bt.sim.city.streets import Point, StreetPlan, heading_of, plan_streets
+from citynav_bt.sim.city.streets import Junction, Point, StreetPlan, heading_of, plan_streets
+from citynav_bt.sim.city.style import Style
+from citynav_bt.sim.city.styles import style_of
+from citynav_bt.sim.city.things import Inventory, Thing
 
 START_HEIGHT_M = 1.7
 CEILING_M = 100.0  # above every roof
+NOTHING = -1  # the number of the thing in the sky, or on bare ground
 SIGHT_LINES = 200  # to each landmark
 _UP_AND_AROUND = [(0, 0, -1), *((x, y, 0) for x, y in product((-1, 0, 1), repeat=2) if x or y)]
 
@@ -28,16 +34,49 @@ _UP_AND_AROUND = [(0, 0, -1), *((x, y, 0) for x, y in product((-1, 0, 1), repeat
 class City:
     """A city's plan and solids. Landmark i is object i + 1."""
 
+    world: str
     scene_id: str
+    style: Style
     ground_z: float
     plan: StreetPlan
     landmarks: tuple[Landmark, ...]
+    things: tuple[Thing, ...]  # the landmarks first, in their order
     solids: Solids
     ceiling_m: float = CEILING_M
 
     @property
     def lighting(self) -> Lighting:
-        return lighting_of(self.scene_id)
+        return self.style.lighting
+
+    @property
+    def junctions(self) -> tuple[Junction, ...]:
+        return self.plan.junctions
+
+    def things_in(self, view: View) -> NDArray[np.intp]:
+        """Return the index in `things` of what each pixel shows, or `NOTHING`."""
+        rays = view.rays(*np.indices(view.depth.shape).reshape(2, -1))
+        hits = self.solids.cast(view.camera.position, rays)
+        objects = self.solids.object_ids[hits.triangle]
+        shown = self._thing_by_object[objects]
+        for number, park in self._parks.items():
+            pixels = np.flatnonzero(objects == park.object_id)
+            x, y, _ = (view.camera.position + rays[pixels] * hits.distance[pixels, None]).T
+            shown[pixels[shapely.contains_xy(park.footprint, x, y)]] = number
+        # The renderer can miss a thin part, and the picture then shows what lies behind it.
+        shown[~np.isclose(view.depth.ravel(), hits.distance, rtol=0.005, atol=0.3)] = NOTHING
+        return np.asarray(shown.reshape(view.depth.shape))
+
+    @cached_property
+    def _parks(self) -> dict[int, Thing]:
+        return {number: it for number, it in enumerate(self.things) if it.kind == "park"}
+
+    @cached_property
+    def _thing_by_object(self) -> NDArray[np.intp]:
+        numbers = np.full(self.solids.object_ids.max() + 1, NOTHING)
+        for number, thing in enumerate(self.things):
+            if number not in self._parks:
+                numbers[thing.object_id] = number
+        return numbers
 
     def shadows_round(self, eye: Position) -> tuple[float, float]:
         return (float(self.plan.centre[0]), float(self.plan.centre[1]))
@@ -56,7 +95,7 @@ class City:
         raise InputError(
             f"The start at x = {start.x:g}, y = {start.y:g}, z = {start.z:g} is inside "
             f"{names.get(int(met[0]), 'a building')} of scene {self.scene_id}. Move it to a "
-            f"street: citynav city map --scene {self.scene_id}"
+            f"street: citynav city map --world {self.world} --scene {self.scene_id}"
         )
 
     def above(self, point: Point, height_m: float) -> Position:
@@ -72,7 +111,8 @@ class City:
 
     def share_in_sight(self, landmark: Landmark, eye: Position) -> float:
         """Return the share of a landmark that nothing else hides from a point."""
-        surface = self._in_world(landmark, _surface_points(landmark.kind, landmark.colour))
+        model = _surface_points(landmark.kind, landmark.colour) * landmark.size
+        surface = self._in_world(landmark, model)
         hits = self.solids.cast(eye, surface - np.array(eye))
         seen = self.solids.object_ids[hits.triangle] == self.landmarks.index(landmark) + 1
         return float(seen.mean())
@@ -82,7 +122,7 @@ class City:
         """The eight corners of a box round each landmark."""
         boxes = []
         for landmark in self.landmarks:
-            points = model_of(landmark.kind, landmark.colour).corners.reshape(-1, 3)
+            points = landmark.model.corners.reshape(-1, 3)
             ranges = zip(points.min(axis=0), points.max(axis=0), strict=True)
             boxes.append(self._in_world(landmark, np.array(list(product(*ranges)))))
         return np.array(boxes)
@@ -113,28 +153,38 @@ def _surface_points(kind: Kind, colour: str) -> Points:
     return np.asarray((corners[chosen] * weights[..., None]).sum(axis=1))
 
 
-@lru_cache(maxsize=len(UNSEEN_SCENES))
-def build_city(scene_id: str) -> City:
+def build_city(scene_id: str, world: str = WORLD) -> City:
     """Return the city that a scene id seeds."""
-    rng = seeded(scene_id, "city")
-    ground_z = round(rng.uniform(-40, 40), 1)
-    plan = plan_streets(rng)
-    landmarks = place_landmarks(plan, rng, training=scene_id in TRAINING_SCENES)
-    lots = plan_lots(plan, landmarks, rng)
-    downtown = plan.centre + np.array([rng.uniform(-150, 150), rng.uniform(-150, 150)])
-    objects = [
-        *(landmark.shape for landmark in landmarks),
-        scenery.ground(plan, landmarks, rng),
-        scenery.river(plan),
-        scenery.roads(plan),
-        *scenery.bridges(plan, rng),
-        *(building(lot, downtown, rng) for lot in lots),
-        *scenery.cars(plan, rng),
-        *scenery.trees(plan, landmarks, lots, rng),
-    ]
-    return City(scene_id, ground_z, plan, landmarks, Solids(objects, ground_z))
+    return _built(scene_id, world_named(world))
 
 
-def default_start(scene_id: str) -> Pose:
+@lru_cache(maxsize=len(UNSEEN_SCENES))
+def _built(scene_id: str, world: str) -> City:
+    style, rng = style_of(scene_id, world), seeded(scene_id, "city", world=world)
+    ground_z = rng.uniform(-40, 40)
+    if world != WORLD:
+        ground_z = 2.5 * ground_z + math.copysign(10, ground_z)  # never near 0
+    ground_z = round(ground_z, 1)
+    plan = plan_streets(style.layout, rng)
+    landmarks = place_landmarks(plan, style.sights, rng)
+    lots = plan_lots(plan, style, landmarks, rng)
+    offset = np.array([rng.uniform(-150, 150), rng.uniform(-150, 150)]) * style.layout.scale
+    built = Inventory()
+    for landmark in landmarks:
+        built.add_thing(landmark.shape, landmark.kind.name, "landmark", landmark.colour)
+    scenery.add_ground(built, plan, style.terrain, landmarks, rng)
+    scenery.add_river(built, plan, style.terrain)
+    scenery.add_roads(built, plan, style.terrain)
+    scenery.add_bridges(built, plan, style.sights, rng)
+    scenery.add_grounds(built, plan)
+    add_buildings(built, lots, style, plan.centre + offset, rng)
+    scenery.add_vehicles(built, plan, style.sights, rng)
+    scenery.add_tree_rows(built, plan, style.sights, rng)
+    scenery.add_trees(built, plan, style.sights, landmarks, lots, rng)
+    solids = Solids(built.objects, ground_z)
+    return City(world, scene_id, style, ground_z, plan, landmarks, tuple(built.things), solids)
+
+
+def default_start(scene_id: str, world: str = WORLD) -> Pose:
     """Return where a flight starts when it has an instruction but no episode."""
-    return build_city(scene_id).default_start
+    return build_city(scene_id, world).default_start

@@ -57,3 +57,9 @@ KINDS = (
     Kind("helicopter", vehicles.helicopter, ("red", "yellow"), held_out=True),
     Kind("sailboat", vehicles.sailboat, paints.BLUE, afloat=True),
 )
+# In city@2 a silo stands alone, so that silos can be counted.
+VARIED_KINDS = (
+    *(kind for kind in KINDS if kind.name != "silo"),
+    Kind("silo", towers.lone_silo, paints.STEEL),
+    Kind("chimney", towers.chimney, paints.BRICK),
+)

@@ -123,7 +123,7 @@ class Route:
             self.cues.append(Cue("cross bridge"))
             return
         a, b = run[:2]
-        beside = [("along park", park) for park in sorted(plan.parks)]
+        beside = [("along park", park) for park in plan.parks]
         beside.append(("along river", (plan.river_row, min(a[1], b[1]))))
         for topic, block in beside:
             if {a, b} <= set(corners_of(block)) and self._rng.random() < 0.6:

@@ -10,6 +10,7 @@ from citynav_bt.geometry import Action, Pose, View
 from citynav_bt.sim.city.city import build_city
 from citynav_bt.sim.city.lighting import LIGHTINGS
 from citynav_bt.sim.city.render import FOV, cast_depth, render
+from citynav_bt.sim.city.scenes import WORLD, world_named
 from citynav_bt.sim.city.world import World
 from citynav_bt.sim.collision import NEAR_M, collided
 from citynav_bt.sim.simulator import Step
@@ -84,7 +85,17 @@ class RenderedSimulator(ABC):
 
 
 class CitySimulator(RenderedSimulator):
-    """Flies the city that a scene id seeds."""
+    """Flies the city that a scene id seeds, in one of the city's worlds."""
+
+    def __init__(
+        self,
+        size: int = 512,
+        height: int | None = None,
+        lighting: str | None = None,
+        world: str = WORLD,
+    ) -> None:
+        super().__init__(size, height, lighting)
+        self._world_name = world_named(world)
 
     def world_of(self, scene_id: str) -> World:
-        return build_city(scene_id)
+        return build_city(scene_id, self._world_name)

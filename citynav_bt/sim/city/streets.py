@@ -9,14 +9,14 @@ from random import Random
 import numpy as np
 from numpy.typing import NDArray
 
+from citynav_bt.sim.city.style import Layout
+
 Point = NDArray[np.float64]  # x, y
 Node = tuple[int, int]  # row, column; a block goes by its lowest corner
 Street = tuple[Node, Node]
 
 BLOCKS = 7  # along each side
-ROAD_HALF_M = 6.0
-KERB_HALF_M = 9.5  # to the outer edge of the pavement
-RIVER_HALF_M = 21.0
+BANK_M = 11.5  # between the river and the pavement beside it
 
 
 def heading_of(offset: Point) -> float:
@@ -46,14 +46,39 @@ def corners_of(block: Node) -> tuple[Node, Node, Node, Node]:
 
 
 @dataclass(frozen=True, eq=False)
+class Junction:
+    """Where three or four streets meet."""
+
+    centre: Point
+    arms: tuple[float, ...]  # the heading of each street that leaves it
+
+
+@dataclass(frozen=True, eq=False)
 class StreetPlan:
     """Where streets meet, which of those places they join, and where the water and parks are."""
 
+    layout: Layout
     nodes: Point  # (rows, columns, 2)
     streets: tuple[Street, ...]
     river_row: int
     river: Point  # (n, 2) along its middle
-    parks: frozenset[Node]
+    open_blocks: dict[Node, str]  # what each block without buildings holds
+
+    @property
+    def parks(self) -> list[Node]:
+        return sorted(block for block, use in self.open_blocks.items() if use == "park")
+
+    @property
+    def junctions(self) -> tuple[Junction, ...]:
+        """A corner, where only two streets meet, is none."""
+        return tuple(
+            Junction(
+                self.nodes[node],
+                tuple(heading_of(self.nodes[other] - self.nodes[node]) for other in others),
+            )
+            for node, others in sorted(self.neighbours.items())
+            if len(others) > 2
+        )
 
     @property
     def centre(self) -> Point:
@@ -82,27 +107,30 @@ class StreetPlan:
         return np.array([self.nodes[corner] for corner in corners_of(block)])
 
 
-def plan_streets(rng: Random) -> StreetPlan:
+def plan_streets(layout: Layout, rng: Random) -> StreetPlan:
     river_row = rng.randint(2, BLOCKS - 3)
-    nodes = _place_nodes(rng, river_row)
+    nodes = _place_nodes(layout, rng, river_row)
     streets = _thin_streets(rng, river_row)
-    dry_blocks = [block for block in product(range(BLOCKS), repeat=2) if block[0] != river_row]
-    parks = frozenset((row, column) for row, column in rng.sample(dry_blocks, 5))
-    return StreetPlan(nodes, streets, river_row, _course(nodes, river_row), parks)
+    dry = [(row, column) for row, column in product(range(BLOCKS), repeat=2) if row != river_row]
+    uses = dict(zip(rng.sample(dry, len(layout.open_blocks)), layout.open_blocks, strict=True))
+    return StreetPlan(layout, nodes, streets, river_row, _course(nodes, river_row), uses)
 
 
-def _place_nodes(rng: Random, river_row: int) -> Point:
-    depths = [84 if row == river_row else rng.uniform(76, 112) for row in range(BLOCKS)]
-    widths = [rng.uniform(76, 112) for _ in range(BLOCKS)]
+def _place_nodes(layout: Layout, rng: Random, river_row: int) -> Point:
+    valley_m = 2 * (layout.river_half_m + BANK_M + layout.kerb_half_m)
+    depths = [
+        valley_m if row == river_row else rng.uniform(*layout.block_m) for row in range(BLOCKS)
+    ]
+    widths = [rng.uniform(*layout.block_m) for _ in range(BLOCKS)]
     x, y = np.meshgrid(np.cumsum([0, *depths]), np.cumsum([0, *widths]), indexing="ij")
     x, y = x - x.mean(), y - y.mean()
-    bent_x = x + 24 * np.sin(y / 115 + rng.uniform(0, math.tau))
-    bent_y = y + 22 * np.sin(x / 135 + rng.uniform(0, math.tau))
+    bent_x = x + 24 * layout.bend * np.sin(y / 115 + rng.uniform(0, math.tau))
+    bent_y = y + 22 * layout.bend * np.sin(x / 135 + rng.uniform(0, math.tau))
     jitter = np.array([rng.uniform(-7, 7) for _ in range(2 * x.size)]).reshape(*x.shape, 2)
     angle = rng.uniform(0, math.tau)
     north = np.array([math.cos(angle), math.sin(angle)])
     origin = np.array([rng.uniform(-400, 400), rng.uniform(-400, 400)])
-    local = np.stack([bent_x, bent_y], axis=-1) + jitter
+    local = np.stack([bent_x, bent_y], axis=-1) + layout.bend * jitter
     return np.asarray(local @ np.array([north, right_of(north)]) + origin)
 
 

@@ -150,7 +150,20 @@ def satellite_dish(paint: Paint) -> Shape:
     )
 
 
-def silo(paint: Paint) -> Shape:
+def lone_silo(paint: Paint) -> Shape:
     bands = [hoop(3.6, 0.2, p.SLATE).at(z=z) for z in range(3, 21, 3)]
-    one = join(cylinder(3.6, 20, paint), ball(3.6, p.STEEL).at(z=20), *bands)
+    return join(cylinder(3.6, 20, paint), ball(3.6, p.STEEL).at(z=20), *bands)
+
+
+def silo(paint: Paint) -> Shape:
+    one = lone_silo(paint)
     return join(one.at(3.7), one.scaled((1, 1, 0.85)).at(-3.7))
+
+
+def chimney(paint: Paint) -> Shape:
+    return join(
+        box(7, 7, 4, paint),
+        lathe([(2.8, 4), (1.8, 30)], paint),
+        lathe([(1.8, 30), (2.3, 30.6), (2.3, 32), (0, 32)], p.BLACK),
+        *(hoop(2.9 - z * 0.035, 0.3, p.SLATE).at(z=z) for z in (11, 18, 25)),
+    )

@@ -33,6 +33,16 @@ def car(paint: Paint) -> Shape:
     return join(body, cabin, roof, _wheels(0.36, 0.95, -1.35, 1.35))
 
 
+def lorry(paint: Paint) -> Shape:
+    cab = join(box(2.4, 2.5, 2.6, paint), box(1.4, 2.56, 0.9, p.GLASS).at(0.55, 0, 1.4))
+    return join(
+        cab.at(4.8, 0, 0.6),
+        box(9.2, 2.6, 3, paint).at(-1.4, 0, 1.1),
+        box(11, 2, 0.5, p.BLACK).at(z=0.6),
+        _wheels(0.55, 1.32, -4.6, -3.3, 2, 4.8),
+    )
+
+
 def bus(paint: Paint) -> Shape:
     """Return a double-decker, larger than life so that it shows from a street away."""
     decks = (1.6, 3.1)

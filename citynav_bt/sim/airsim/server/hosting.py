@@ -51,11 +51,12 @@ class SceneHost:
         settings: Settings,
         lighting: str | None = None,
         streets: "StreetWorld | None" = None,
+        world: str = WORLD,
     ) -> None:
         _check_sizes(settings)
-        world, scene = (streets.name, None) if streets else (WORLD, scene_id)
+        world, scene = (streets.name, None) if streets else (world, scene_id)
         named = settings.model_copy(update={"city_nav_world": world, "city_nav_scene": scene})
-        drone = Drone(streets or build_city(scene_id))
+        drone = Drone(streets or build_city(scene_id, world))
         methods = {
             "ping": lambda: True,
             "getServerVersion": lambda: PROTOCOL_VERSION,
@@ -83,12 +84,14 @@ class SceneServerHost:
         settings: Settings,
         lighting: str | None = None,
         streets: "StreetWorld | None" = None,
+        world: str = WORLD,
     ) -> None:
         _check_sizes(settings)
         _lighting_named(lighting)
         self._settings = settings
         self._lighting = lighting
         self._streets = streets
+        self._world = world
         self._scenes: list[SceneHost] = []
         methods: Methods = {
             "ping": lambda: True,
@@ -109,7 +112,14 @@ class SceneServerHost:
         address = Address(self._server.address.host, 0)  # not `ip`: clients choose no interface
         for scene_id in scene_ids:
             self._scenes.append(
-                SceneHost(address, str(scene_id), self._settings, self._lighting, self._streets)
+                SceneHost(
+                    address,
+                    str(scene_id),
+                    self._settings,
+                    self._lighting,
+                    self._streets,
+                    self._world,
+                )
             )
         return [True, [ip, [scene.port for scene in self._scenes]]]
 
