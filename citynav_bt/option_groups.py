@@ -40,7 +40,7 @@ class Episodes:
     sample_seed: Annotated[int, Flag("--sample-seed", "N", "Seeds the draw.")] = 0
     limit: Annotated[int | None, Flag("--limit", "N", "Only the first N.")] = None
     protocol: Annotated[
-        str | None, Flag("--protocol", "NAME", "aerialvln or citynav, if not the file's.")
+        str | None, Flag("--protocol", "NAME", "aerialvln, citynav or strict, if not the file's.")
     ] = None
     budget: Annotated[
         int | None, Flag("--budget", "N", "Actions allowed, if not the protocol's.")

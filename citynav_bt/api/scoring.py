@@ -102,6 +102,8 @@ def _result(episode: Episode, flight: LoggedFlight | None, rules: Protocol) -> R
     if math.dist(flight.trajectory[0, :3], episode.start.position) > _START_WITHIN_M:
         return Result(episode, "off_start", score_absence(episode, rules))
     ending = "budget" if _is_over_budget(flight, rules) else flight.ending
+    if rules.contact_fails and flight.contacts:
+        ending = "collision"
     flown = rules.within_budget(flight.trajectory)
     metrics = score_flight(episode, flown, ending or "gave_up", rules)
     return Result(episode, ending or "unrecorded", metrics)

@@ -1,6 +1,7 @@
 """Episode files, protocols and metrics: the evaluator's side, which the agent never sees."""
 
 from citynav_bt.benchmark.bootstrap import Interval, bootstrap_interval
+from citynav_bt.benchmark.course import Course, Zone
 from citynav_bt.benchmark.episode import (
     Difficulty,
     Ending,
@@ -19,6 +20,7 @@ from citynav_bt.benchmark.trajectory_file import LoggedFlight, load_flights
 __all__ = [
     "METRIC_NAMES",
     "SUCCESS_RADIUS_M",
+    "Course",
     "Difficulty",
     "Ending",
     "Episode",
@@ -30,6 +32,7 @@ __all__ = [
     "Summary",
     "Trajectory",
     "TrueLandmark",
+    "Zone",
     "bootstrap_interval",
     "encode_episodes",
     "group_by_scene",

@@ -6,11 +6,17 @@ from dataclasses import asdict
 from typing import Annotated, Any
 
 import numpy as np
-from pydantic import BaseModel, Field, ValidationInfo, field_validator
+from pydantic import BaseModel, ConfigDict, Field, ValidationInfo, field_validator
 
+from citynav_bt.benchmark.course import Course, Zone
 from citynav_bt.benchmark.episode import Episode, Trajectory, TrueLandmark
 from citynav_bt.benchmark.fields import Coordinate, Id, Point, as_rows
 from citynav_bt.geometry import Action, Pose, as_position
+
+MOST_ZONES = 200
+MOST_CORNERS = 1000
+
+_Outline = Annotated[tuple[tuple[Coordinate, Coordinate], ...], Field(max_length=MOST_CORNERS)]
 
 
 class _Instruction(BaseModel):
@@ -29,8 +35,41 @@ class _TrueLandmark(BaseModel):
     lookalikes: tuple[Point, ...] = ()
 
 
+class _Zone(BaseModel):
+    model_config = ConfigDict(extra="forbid")  # a misspelt height would pass every height
+
+    name: str = Field(default="the place", max_length=500)
+    outline: _Outline = Field(min_length=1)
+    reach_m: Coordinate = Field(default=0, ge=0, validate_default=True)
+    z_range: tuple[Coordinate, Coordinate] | None = None
+    hole: _Outline = ()
+
+    @field_validator("reach_m")
+    @classmethod
+    def _has_an_area(cls, reach_m: float, info: ValidationInfo) -> float:
+        if not reach_m and len(info.data.get("outline", ())) in (1, 2):
+            raise ValueError("a point or a line needs a reach above 0")
+        return reach_m
+
+    def to_zone(self) -> Zone:
+        heights = None if self.z_range is None else (min(self.z_range), max(self.z_range))
+        return Zone(self.name, self.outline, self.reach_m, heights, self.hole)
+
+
+class _Course(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    goal: _Zone
+    passing: tuple[_Zone, ...] = Field(default=(), max_length=MOST_ZONES)
+    avoiding: tuple[_Zone, ...] = Field(default=(), max_length=MOST_ZONES)
+
+    def to_course(self) -> Course:
+        passing, avoiding = (tuple(map(_Zone.to_zone, it)) for it in (self.passing, self.avoiding))
+        return Course(self.goal.to_zone(), passing, avoiding)
+
+
 class AerialVlnEpisode(BaseModel):
-    """The keys that we read. `true_landmarks`, `tags` and `plan` are our own."""
+    """The keys that we read. Those from `true_landmarks` on are our own."""
 
     episode_id: Id
     trajectory_id: Id | None = None
@@ -44,8 +83,17 @@ class AerialVlnEpisode(BaseModel):
     true_landmarks: tuple[_TrueLandmark, ...] = ()
     tags: tuple[str, ...] = ()
     plan: Any = None
+    true_plan: Any = None
+    course: _Course | None = None
 
-    @field_validator("plan")
+    @field_validator("course")
+    @classmethod
+    def _has_a_path(cls, course: _Course | None, info: ValidationInfo) -> _Course | None:
+        if course is not None and info.data.get("reference_path", ()) is None:
+            raise ValueError("a course needs a reference_path that flies it")
+        return course
+
+    @field_validator("plan", "true_plan")
     @classmethod
     def _as_text(cls, plan: object) -> str | None:
         try:
@@ -89,6 +137,8 @@ class AerialVlnEpisode(BaseModel):
             true_landmarks=tuple(TrueLandmark(**dict(mark)) for mark in self.true_landmarks),
             tags=self.tags,
             plan_json=self.plan,
+            course=None if self.course is None else self.course.to_course(),
+            true_plan_json=self.true_plan,
         )
 
 
@@ -118,6 +168,10 @@ def aerialvln_entry(episode: Episode) -> dict[str, Any]:
         entry["tags"] = episode.tags
     if episode.plan_json is not None:
         entry["plan"] = json.loads(episode.plan_json)
+    if episode.true_plan_json is not None:
+        entry["true_plan"] = json.loads(episode.true_plan_json)
+    if episode.course is not None:
+        entry["course"] = asdict(episode.course)
     if episode.origin is not None:
         entry["origin"] = asdict(episode.origin)
     if episode.protocol is not None:

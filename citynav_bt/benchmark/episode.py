@@ -6,6 +6,7 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
+from citynav_bt.benchmark.course import Course
 from citynav_bt.geometry import Action, Pose, Position
 from citynav_bt.origin import Origin
 
@@ -34,7 +35,7 @@ class TrueLandmark:
 
 @dataclass(frozen=True, eq=False)
 class Episode:
-    """An instruction and a start. `goal` to `tags` are the evaluator's, and may be absent."""
+    """An instruction and a start. `goal` to `tags`, and the last two, are the evaluator's."""
 
     episode_id: str
     trajectory_id: str
@@ -51,6 +52,8 @@ class Episode:
     origin: Origin | None = None  # of x and y on the Earth, with the ground at z = 0
     plan_json: str | None = None  # a ready-made plan, not yet validated
     protocol: str | None = None  # the one that its file names
+    course: Course | None = None  # what the protocol `strict` judges by
+    true_plan_json: str | None = None  # which only the oracle reader gives
 
     @property
     def difficulty(self) -> Difficulty | None:

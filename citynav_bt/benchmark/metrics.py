@@ -9,6 +9,7 @@ import numpy as np
 from citynav_bt.benchmark.dtw import warped_distance
 from citynav_bt.benchmark.episode import Ending, Episode, Trajectory, path_length
 from citynav_bt.benchmark.protocol import SUCCESS_RADIUS_M, Protocol
+from citynav_bt.benchmark.strict import judge
 
 
 @dataclass(frozen=True)
@@ -29,7 +30,7 @@ METRIC_NAMES = tuple(field.name for field in fields(Metrics))
 def ndtw(trajectory: Trajectory, reference: Trajectory, protocol: str = "aerialvln") -> float:
     """Return how closely a flight followed a reference path, from 0 to 1."""
     flown = trajectory[:, :3]
-    if protocol == "aerialvln":
+    if protocol != "citynav":
         moved = np.diff(flown, axis=0).any(axis=1)
         distance_m = warped_distance(flown[np.r_[True, moved]], reference[:, :3], norm=2)
     else:
@@ -43,17 +44,23 @@ def score_flight(
     """Return a flight's metrics, or None where the episode has no ground truth."""
     if episode.goal is None or episode.reference is None:
         return None
-    distances_m = protocol.goal_distances(trajectory, episode.goal, episode.reference)
+    if protocol.name == "strict":
+        verdict = judge(episode, trajectory)
+        arrived, reached, error_m = verdict.fault is None, verdict.reached, verdict.error_m
+    else:
+        distances_m = protocol.goal_distances(trajectory, episode.goal, episode.reference)
+        error_m = float(distances_m[-1])
+        arrived, reached = map(protocol.within_reach, (error_m, distances_m.min()))
     ended_well = ending == "stop" if protocol.must_stop else ending != "error"
-    success = float(ended_well and protocol.within_reach(distances_m[-1]))
+    success = float(ended_well and arrived)
     fidelity = ndtw(trajectory, episode.reference, protocol.name)
     return Metrics(
         sr=success,
-        osr=float(protocol.within_reach(distances_m.min())),
+        osr=float(reached),
         spl=success * _efficiency(path_length(trajectory), path_length(episode.reference)),
         ndtw=fidelity,
         sdtw=success * fidelity,
-        ne=float(distances_m[-1]),
+        ne=error_m,
     )
 
 

@@ -1,4 +1,4 @@
-"""The two sets of rules under which published figures were measured."""
+"""The rules of a flight: the two under which published figures were measured, and `strict`."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
@@ -19,16 +19,17 @@ DEFAULT_PROTOCOL = "aerialvln"
 class Protocol:
     """How a flight may go, and how its distances are measured."""
 
-    name: Literal["aerialvln", "citynav"]
+    name: Literal["aerialvln", "citynav", "strict"]
     budget: int  # actions
     must_stop: bool
     collision_ends_flight: bool
     free_take_off: bool  # climbs made before any other action are not charged to the budget
+    contact_fails: bool = False  # any touch, where the simulator can tell, is a collision
 
     def goal_distances(
         self, trajectory: Trajectory, goal: Position, reference: Trajectory
     ) -> NDArray[np.float64]:
-        """Return the metres from each row to the place that this protocol takes as the goal."""
+        """Return the metres from each row to what a published protocol takes as the goal."""
         if self.name == "aerialvln":
             offsets = trajectory[:, :2] - goal[:2]
         else:
@@ -55,6 +56,14 @@ _PROTOCOLS = {
     ),
     "citynav": Protocol(
         "citynav", budget=200, must_stop=False, collision_ends_flight=False, free_take_off=True
+    ),
+    "strict": Protocol(
+        "strict",
+        budget=500,
+        must_stop=True,
+        collision_ends_flight=True,
+        free_take_off=False,
+        contact_fails=True,
     ),
 }
 

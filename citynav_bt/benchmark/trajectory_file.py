@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from pydantic import BaseModel, field_validator
+from pydantic import BaseModel, NonNegativeInt, field_validator
 
 from citynav_bt.benchmark.authors_output import authors_flights, output_files
 from citynav_bt.benchmark.episode import Ending, Trajectory
@@ -25,12 +25,14 @@ class LoggedFlight:
     episode_id: str
     trajectory: Trajectory
     ending: Ending | None  # the authors' program records none
+    contacts: int = 0
 
 
 class _Line(BaseModel):
     episode_id: Id
     trajectory: Any
     ending: Ending
+    contacts: NonNegativeInt | None = None
 
     @field_validator("trajectory")
     @classmethod
@@ -67,7 +69,10 @@ def _read(path: Path) -> list[LoggedFlight]:
         for number, line in enumerate(_LINE_END.split(text), start=1)
         if line.strip()
     }
-    return [LoggedFlight(at, it.episode_id, it.trajectory, it.ending) for at, it in lines.items()]
+    return [
+        LoggedFlight(at, it.episode_id, it.trajectory, it.ending, it.contacts or 0)
+        for at, it in lines.items()
+    ]
 
 
 def _read_line(text: str, path: Path, number: int) -> _Line:

@@ -27,7 +27,7 @@ def score(
         ),
     ],
     protocol: Annotated[
-        str | None, typer.Option(help="aerialvln or citynav.", show_default="the file's")
+        str | None, typer.Option(help="aerialvln, citynav or strict.", show_default="the file's")
     ] = None,
     budget: Annotated[
         int | None, typer.Option(help="Actions allowed.", show_default="the protocol's")

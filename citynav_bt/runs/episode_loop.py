@@ -28,6 +28,7 @@ from citynav_bt.runs.options import RunOptions
 from citynav_bt.runs.oracle import Truth
 from citynav_bt.runs.record import Record
 from citynav_bt.runs.result import Cost, EpisodeResult, cost_of
+from citynav_bt.runs.strict_causes import with_broken_rule
 from citynav_bt.runs.tasks import given_plan
 from citynav_bt.runs.writer import saving
 from citynav_bt.sim import Simulator
@@ -137,6 +138,7 @@ class EpisodeLoop:
         if succeeded and self.memory.learns:
             self.memory.learn(episode, flight.trajectory, simulator, self.models)
 
+        cause = cause_of(episode, flight.trajectory, ending, metrics, trace)
         return EpisodeResult(
             episode_id=episode.episode_id,
             trajectory_id=episode.trajectory_id,
@@ -155,7 +157,7 @@ class EpisodeLoop:
             tracing_seconds=recorder.seconds,
             events=dict(sorted(agent.events.items())),
             cost=dict(sorted(recorder.cost.items())),
-            cause=cause_of(episode, flight.trajectory, ending, metrics, trace),
+            cause=with_broken_rule(cause, protocol, episode, flight.trajectory, ending),
             trajectory=flight.trajectory.tolist(),
         )
 

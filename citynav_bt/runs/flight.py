@@ -77,7 +77,8 @@ class Flight:
         self._path.append(step.pose)
         if step.contact is not None:
             self.contacts = (self.contacts or 0) + step.contact
-        if step.collided and self._protocol.collision_ends_flight:
+        touched = step.contact and self._protocol.contact_fails
+        if touched or (step.collided and self._protocol.collision_ends_flight):
             self.ending = "collision"
         elif self.actions_left <= 0:
             self.ending = "budget"
