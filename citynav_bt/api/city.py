@@ -12,7 +12,15 @@ from citynav_bt.geometry import Pose, Position, ground_distance
 from citynav_bt.origin import Origin, parse_origin
 from citynav_bt.osm import Extract, Start, check_start, parse_start, read_extract, street_start
 from citynav_bt.sim import check_world, origin_of
-from citynav_bt.sim.city import WORLD, build_city, draw_map, generate_episodes, world_named
+from citynav_bt.sim.city import (
+    VARIED_WORLD,
+    WORLD,
+    build_city,
+    draw_map,
+    generate_episodes,
+    varied_episodes,
+    world_named,
+)
 from citynav_bt.sim.city.chart import labelled
 from citynav_bt.sim.osm.chart import draw_street_map, frame_of, named_places
 from citynav_bt.sim.uri import extract_path_of, query_of, scheme_of
@@ -20,6 +28,7 @@ from citynav_bt.sim.uri import extract_path_of, query_of, scheme_of
 __all__ = ["CityMap", "city_episodes", "city_map", "convert_map2seq"]
 
 DEFAULT_SCENE = "1"
+DEFAULT_COUNT = 30
 
 
 @dataclass(frozen=True)
@@ -34,17 +43,30 @@ class CityMap:
 
 def city_episodes(
     split: str = "val_unseen",
-    count: int = 30,
+    count: int | None = None,
     *,
+    world: str = WORLD,
+    kinds: Sequence[str] = (),
     difficulties: Sequence[str] = (),
     scenes: Sequence[str] = (),
     seed: int = 0,
     out: str | Path | None = None,
     force: bool = False,
 ) -> list[Episode]:
-    """Return episodes spread evenly over difficulties and scenes, and write them to `out`."""
+    """Return episodes spread evenly over the scenes, and write them to `out`.
+
+    Those of city@1 take the difficulties in turn, and those of city@2 the kinds of instruction.
+    """
     path = None if out is None else Path(out).expanduser()
-    episodes = generate_episodes(split, count, difficulties, seed, scenes)
+    if world_named(world) == WORLD:
+        if kinds:
+            raise InputError(f"{WORLD} has one kind of instruction. Add --world {VARIED_WORLD}")
+        count = DEFAULT_COUNT if count is None else count
+        episodes = generate_episodes(split, count, difficulties, seed, scenes)
+    elif difficulties:
+        raise InputError(f"The episodes of {VARIED_WORLD} go by --kind, and not by --difficulty.")
+    else:
+        episodes = varied_episodes(split, count, kinds, seed, scenes)
     if path is not None:
         write_output(path, encode_episodes(episodes, path), command="city episodes", force=force)
     return episodes

@@ -26,10 +26,10 @@ class Zone:
         within = self._aside_m(rows) <= self.reach_m
         if self.hole:
             within &= ~shapely.contains_xy(_figure(self.hole), rows[:, 0], rows[:, 1])
-        return np.asarray(within)
+        return within
 
     def holds(self, rows: Rows) -> NDArray[np.bool_]:
-        return self.covers(rows) & (self.too_high_m(rows) == 0)
+        return np.asarray(self.covers(rows) & (self.too_high_m(rows) == 0))
 
     def too_high_m(self, rows: Rows) -> NDArray[np.float64]:
         """Return how far each row is above its heights. Below them is negative."""

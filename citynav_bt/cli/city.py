@@ -22,9 +22,21 @@ _Force = Annotated[bool, Option("--force", help="Replace a file that this comman
 @commands.command()
 def episodes(
     split: Annotated[str, Option(help="train, val_seen or val_unseen.")] = "val_unseen",
-    count: Annotated[int, Option(help="How many episodes in all.")] = 30,
+    count: Annotated[
+        int | None, Option(help="How many episodes in all.", show_default="30; 84 in city@2")
+    ] = None,
+    world: Annotated[str, Option(help="city@1, or the varied city@2.")] = "city@1",
+    kind: Annotated[
+        list[str] | None,
+        Option(
+            help="In city@2: chain, motion, relative, return, junctions, choice or height. "
+            "Repeatable.",
+            show_default="all",
+        ),
+    ] = None,
     difficulty: Annotated[
-        list[str] | None, Option(help="easy, normal or hard. Repeatable.", show_default="all")
+        list[str] | None,
+        Option(help="In city@1: easy, normal or hard. Repeatable.", show_default="all"),
     ] = None,
     scene: Annotated[
         list[str] | None, Option(metavar="ID", help="Repeatable.", show_default="the split's")
@@ -35,20 +47,22 @@ def episodes(
     ] = None,
     force: _Force = False,
 ) -> None:
-    """Write episodes in AerialVLN's format, spread evenly over difficulties and scenes."""
+    """Write episodes in AerialVLN's format, spread evenly over scenes and difficulties or kinds."""
     from citynav_bt.api.city import city_episodes
 
     out = out or Path(f"{split}.json")
     made = city_episodes(
         split,
         count,
+        world=world,
+        kinds=kind or (),
         difficulties=difficulty or (),
         scenes=scene or (),
         seed=seed,
         out=out,
         force=force,
     )
-    counts = Counter(episode.difficulty for episode in made)
+    counts = Counter(each.tags[0] if each.course else each.difficulty for each in made)
     spread = ", ".join(f"{number} {name}" for name, number in counts.items())
     scenes = ", ".join(dict.fromkeys(episode.scene_id for episode in made))
     terminal.out.print(plain(f"Wrote {out}: {spread}. Scenes: {scenes}."))

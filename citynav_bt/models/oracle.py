@@ -20,6 +20,7 @@ class Oracle:
     """Passes each call on to the truth of the episode that is being flown."""
 
     sees_images = False
+    name = ORACLE  # of its space, as an embedder
 
     def __init__(self) -> None:
         self.truth: object | None = None

@@ -25,7 +25,7 @@ SHIPPED_PROFILES = Path(__file__).parent / "profiles"
 # The settings of each role's back ends. None stands for any chat model's provider.
 _BACKENDS: dict[str, dict[str | None, type[BaseModel]]] = {
     "language": {None: LanguageSettings, ORACLE: OracleSettings},
-    "reader": {TRAINED: TrainedSettings, None: LanguageSettings},
+    "reader": {TRAINED: TrainedSettings, None: LanguageSettings, ORACLE: OracleSettings},
     "captioner": {
         "vocabulary": vision.VocabularySettings,
         None: LanguageSettings,
@@ -43,7 +43,7 @@ _BACKENDS: dict[str, dict[str | None, type[BaseModel]]] = {
         "segment-anything": vision.SegmentAnythingSettings,
         ORACLE: OracleSettings,
     },
-    "embedder": {"transformers": vision.EmbedderSettings},
+    "embedder": {"transformers": vision.EmbedderSettings, ORACLE: OracleSettings},
 }
 # What a question may hold that a back end takes no notice of.
 _IGNORED = {SCORING: {"images"}, "vocabulary": {"prompt"}, TRAINED: {"prompt"}}
@@ -85,6 +85,8 @@ class Profile(BaseModel):
     def ignores(self, role: str, part: Literal["prompt", "images"]) -> bool:
         """Whether a role's back end takes no notice of a part of what it is asked."""
         settings = self.filled().get(role, self.language)
+        if isinstance(settings, OracleSettings) and role == "reader":
+            return part == "prompt"
         is_ours = not isinstance(settings, PluginSettings)
         return is_ours and part in _IGNORED.get(settings.backend, ())
 

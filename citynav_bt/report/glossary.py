@@ -11,7 +11,7 @@ METRICS = {  # the abbreviation, its words, and what it measures
     "osr": (
         "OSR",
         "oracle success rate",
-        f"The share that came within {RADIUS} of the goal at any time, stopping there or not.",
+        "The share that reached the goal at any time, stopping there or not.",
     ),
     "spl": (
         "SPL",
@@ -55,6 +55,11 @@ _TERMS = {
 
 
 def success_rule(protocol: Protocol) -> str:
+    if protocol.name == "strict":
+        return (
+            "The drone passes each place in order, touches nothing, and stops by itself at the "
+            "goal, at the height asked for."
+        )
     if protocol.must_stop:
         return f"The drone stops by itself within {RADIUS} of the goal, measured over the ground."
     return f"The flight ends less than {RADIUS} from the end of the reference path, in 3D."

@@ -29,7 +29,7 @@ def choose_episodes(
             raise InputError("--instruction flies in place of --episodes. Give only one.")
         return [_instruction_episode(options.instruction, sim, options)]
     if source is None:
-        source = _city_episodes(options)
+        source = _city_episodes(sim, options)
     elif isinstance(source, str | Path):
         source = load_episodes(source)
     _check_distinct(source)
@@ -84,25 +84,34 @@ def given_plan(episode: Episode) -> Plan | None:
     """Return the plan that an episode carries, checked."""
     if episode.plan_json is None:
         return None
+    return checked_plan(episode, "plan", episode.plan_json)
+
+
+def checked_plan(episode: Episode, key: str, text: str) -> Plan:
+    """Return the plan that an episode's file has under a key."""
     try:
-        return Plan.model_validate_json(episode.plan_json)
+        return Plan.model_validate_json(text)
     except ValidationError as error:
         fault = error.errors()[0]
-        field = ".".join(map(str, ("plan", *fault["loc"])))
+        field = ".".join(map(str, (key, *fault["loc"])))
         raise InputError(
             f"Episode '{episode.episode_id:.100}': {field:.200} is wrong. {fault['msg']}. "
             "`citynav plan --json` shows the form."
         ) from None
 
 
-def _city_episodes(options: RunOptions) -> list[Episode]:
-    from citynav_bt.sim.city import TRAINING_SCENES, generate_episodes
+def _city_episodes(sim: str, options: RunOptions) -> list[Episode]:
+    from citynav_bt.sim.city import WORLD, generate_episodes, varied_episodes
+    from citynav_bt.sim.city.scenes import training_scenes
 
     if options.ids:
         raise InputError("--id chooses among the episodes of a file. Add --episodes FILE.")
-    seen = any(scene_id in TRAINING_SCENES for scene_id in options.scenes)
+    world = city_world(sim) if scheme_of(sim) == "city" else WORLD
+    seen = any(scene_id in training_scenes(world) for scene_id in options.scenes)
     count = max(options.sample or options.limit or DEFAULT_COUNT, len(options.scenes), 1)
     split = "val_seen" if seen else "val_unseen"
+    if world != WORLD:
+        return varied_episodes(split, count, scenes=options.scenes)
     return generate_episodes(split, count, options.difficulties or ["easy"], scenes=options.scenes)
 
 

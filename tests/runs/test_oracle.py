@@ -1,13 +1,17 @@
 import math
+from dataclasses import replace
 
 import numpy as np
 import pytest
 
 from citynav_bt import api
 from citynav_bt.errors import InputError
-from citynav_bt.geometry import Action
+from citynav_bt.geometry import Action, Pose
+from citynav_bt.perception.appearance import crop_of
 from citynav_bt.runs.oracle.sight import CitySight
+from citynav_bt.runs.oracle.words import meaning_of
 from citynav_bt.sim.city import CitySimulator, build_city
+from citynav_bt.trace.format import read_trace
 from tests.doubles import FakeSimulator, Tower, fake_episode
 from tests.runs.flying import fly, lines, summary
 
@@ -63,6 +67,8 @@ def test_the_oracle_steers_toward_the_goal_and_every_output_says_so(flown):
         (fake_episode(), "detector: {backend: oracle}", "only in the built-in city"),
         (fake_episode(), "segmenter: {backend: oracle}", "its own boxes"),
         (fake_episode(), "language: {backend: oracle, model: m}", "model"),
+        (fake_episode(), "reader: {backend: oracle}", "has no true_plan"),
+        (fake_episode(true_plan_json="{}"), "reader: {backend: oracle}", r"true_plan\.steps"),
     ],
 )
 def test_an_oracle_with_no_truth_to_give_is_refused(flown, tmp_path, episode, profile, words):
@@ -91,3 +97,56 @@ def test_the_oracles_masks_lie_where_the_city_put_things():
                 assert any(math.dist(it.centre, (x, y)) < it.radius_m + 3 for it in like)
     assert "road" in seen
     assert seen - {"road", "river", "park", "bridge"}
+
+
+@pytest.mark.parametrize(
+    ("phrase", "kinds", "colours"),
+    [
+        ("Taller Silos", {"silo"}, set()),
+        ("second big gray truck", {"lorry"}, {"grey"}),
+        ("row of trees", {"row of trees"}, set()),
+        ("clock tower", {"clock tower"}, set()),
+        ("tower", {"clock tower", "radio tower", "water tower"}, set()),
+        ("water tower by the red bus", {"water tower"}, set()),
+        ("roof of the white building", {"building"}, {"white"}),
+        ("parked lorries", {"lorry"}, set()),
+        ("bakery", set(), set()),
+    ],
+)
+def test_the_oracle_understands_a_sentences_own_words(phrase, kinds, colours):
+    assert (meaning_of(phrase).kinds, meaning_of(phrase).colours) == (kinds, colours)
+
+
+@pytest.mark.parametrize("name", ["white building", "pond", "row of trees", "yellow lorry"])
+def test_the_oracle_sees_plain_and_wide_things_and_knows_their_crops(name):
+    city, sight = build_city("1", "city@2"), CitySight("1", "city@2")
+    thing = next(each for each in city.things if each.name == name)
+    simulator = CitySimulator(size=96, world="city@2")
+    simulator.reset("1", Pose(*city.above(thing.centre, thing.top_m + 45)))
+    (view,) = sight.noted(simulator.look_tilted([0], -math.pi / 2))
+    found = sight.detect(view.rgb, [name])[0]
+    (mask,) = sight.segment(view, [found.box])
+    assert thing.gap_m(np.median(view.lift(*mask.nonzero()), axis=0)[:2]) < 1
+    (crop,) = sight.embed_images([crop_of(view.rgb, found.box)])
+    right, *wrong = sight.embed_texts([name, "blue building", "silo", "object"]) @ crop
+    assert right > 0.1 + max(wrong)
+    with pytest.raises(InputError, match="unchanged cuts"):
+        sight.embed_images([255 - view.rgb])
+
+
+def test_the_oracle_profile_flies_the_true_plan_with_no_model_and_says_so(tmp_path):
+    given = {"world": "city@2", "kinds": ["choice"], "scenes": ["1"]}
+    (episode,) = api.city_episodes("train", 1, **given)
+    garbled = replace(episode, instruction="Sing a song.")
+    run = api.run(None, [garbled], models="oracle", sim="city?size=64", out=tmp_path, budget=60)
+    trace = read_trace(run.trace_folder(episode.episode_id))
+    assert [each.phrase for each in trace.landmarks] == [episode.true_landmarks[-1].phrase]
+    assert set(summary(run.path)["cost"]) <= set(summary(run.path)["oracle"])
+    assert {"reader", "detector"} <= set(summary(run.path)["cost"])
+    assert "given_plans" not in summary(run.path)["events"]
+
+
+def test_a_true_plan_reaches_no_other_reader(flown):
+    climb = fake_episode(true_plan_json='{"steps": [{"do": "climb", "by_m": 20}]}')
+    run = flown("run", climb)
+    assert [each.phrase for each in read_trace(run.trace_folder("1")).landmarks] == ["red tower"]

@@ -8,12 +8,14 @@ from citynav_bt.errors import InputError
 from citynav_bt.geometry import Image, View
 from citynav_bt.leaves.agent import Drone
 from citynav_bt.models import ModelSet, Profile
-from citynav_bt.models.roles import Box, Detection, Mask, Models, Question, Reply
+from citynav_bt.models.roles import Box, Detection, Embeddings, Mask, Models, Question, Reply
 from citynav_bt.runs.options import RunOptions
 from citynav_bt.runs.oracle.choice import true_choice
+from citynav_bt.runs.oracle.reading import READINGS, true_plan, true_reading
 from citynav_bt.runs.oracle.sight import CitySight
+from citynav_bt.sim.city import WORLDS
 
-_SIGHT = ("captioner", "detector", "segmenter")
+_SIGHT = ("captioner", "detector", "segmenter", "embedder")
 
 
 class Truth:
@@ -21,10 +23,12 @@ class Truth:
 
     def __init__(self, episode: Episode, drone: Drone) -> None:
         self._episode = episode
-        self._sight = CitySight(episode.scene_id)
-        self.drone = _WatchedDrone(drone, self._sight.noted)
+        self._sight = CitySight(episode.scene_id, str(episode.world))
+        self.drone = _WatchedDrone(drone, self._sight.noted) if episode.world in WORLDS else drone
 
     def ask(self, question: Question[Reply]) -> Reply:
+        if question.reply in READINGS:
+            return true_reading(question, self._episode)
         return true_choice(question, self._episode, self.drone.path[-1])
 
     def caption(self, images: Sequence[Image], prompt: str) -> list[tuple[str, ...]]:
@@ -35,6 +39,12 @@ class Truth:
 
     def segment(self, view: View, boxes: Sequence[Box]) -> list[Mask]:
         return self._sight.segment(view, boxes)
+
+    def embed_images(self, images: Sequence[Image]) -> Embeddings:
+        return self._sight.embed_images(images)
+
+    def embed_texts(self, texts: Sequence[str]) -> Embeddings:
+        return self._sight.embed_texts(texts)
 
 
 class _WatchedDrone:
@@ -61,16 +71,16 @@ def oracles_of(models: Profile | Models) -> list[str]:
 
 def check_oracles(roles: Sequence[str], episodes: Sequence[Episode], options: RunOptions) -> None:
     """Refuse an oracle that would have no truth to give."""
-    if not roles:
-        return
-    from citynav_bt.sim.city import WORLD
-
     sight = ", ".join(role for role in roles if role in _SIGHT)
-    if sight and any(episode.world != WORLD for episode in episodes):
+    if sight and any(episode.world not in WORLDS for episode in episodes):
         raise InputError(f"The oracle sees only in the built-in city. Give a model as {sight}.")
     if sight and options.learn:
         raise InputError("--learn would put what the oracle sees in a memory. Leave it out.")
-    if set(roles) - set(_SIGHT) and any(episode.goal is None for episode in episodes):
+    for episode in episodes if "reader" in roles else ():
+        true_plan(episode)
+    if set(roles) - {*_SIGHT, "reader", "ocr"} and any(
+        episode.goal is None for episode in episodes
+    ):
         raise InputError(
             "The oracle chooses by the goal, which an episode here lacks. Use a model."
         )

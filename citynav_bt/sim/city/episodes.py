@@ -33,10 +33,10 @@ def generate_episodes(
 
     An episode depends only on what its id holds: split, scene, difficulty, seed and serial number.
     """
-    split = _known("split", split, RESERVED)
-    named = [_known("difficulty", name, DIFFICULTIES) for name in difficulties or DIFFICULTIES]
+    split = known("split", split, RESERVED)
+    named = [known("difficulty", name, DIFFICULTIES) for name in difficulties or DIFFICULTIES]
     scenes = scenes or (UNSEEN_SCENES if split == "val_unseen" else TRAINING_SCENES)
-    _check_request(split, count, scenes)
+    check_request(split, count, scenes, TRAINING_SCENES)
     slots = list(dict.fromkeys(product(scenes, named)))
     episodes = {}
     # A scene at a time, so that each city is built once.
@@ -46,20 +46,20 @@ def generate_episodes(
     return [episodes[index] for index in range(count)]
 
 
-def _known(what: str, name: str, names: Collection[Name]) -> Name:
+def known(what: str, name: str, names: Collection[Name]) -> Name:
     for known in names:
         if known == name.casefold():
             return known
     raise InputError(f"There is no {what} '{name}'. {did_you_mean(name, names)}")
 
 
-def _check_request(split: str, count: int, scenes: Sequence[str]) -> None:
+def check_request(split: str, count: int, scenes: Sequence[str], training: Sequence[str]) -> None:
     if not 1 <= count <= MOST_EPISODES:
         raise InputError(f"Cannot make {count} episodes. Ask for 1 to {MOST_EPISODES:,}.")
     for scene_id in scenes:
-        if (scene_id in TRAINING_SCENES) == (split == "val_unseen"):
+        if (scene_id in training) == (split == "val_unseen"):
             raise InputError(
-                f"Scene '{scene_id}' is not in {split}. Scenes {', '.join(TRAINING_SCENES)} are "
+                f"Scene '{scene_id}' is not in {split}. Scenes {', '.join(training)} are "
                 f"for train and val_seen; any other, such as {UNSEEN_SCENES[0]}, is for val_unseen."
             )
 

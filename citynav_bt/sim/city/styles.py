@@ -17,7 +17,7 @@ _BRIDGES = (
     Finish("white", p.WHITE),
     Finish("red", p.RED.shaded(0.8)),
     Finish("green", p.GREEN.shaded(0.7)),
-    Finish("grey", p.STEEL),
+    Finish("blue", p.BLUE.shaded(0.8)),
 )
 _LORRIES = ("white", "red", "blue", "yellow", "green", "orange")
 _CARS = ("yellow", "green", "orange")  # no ordinary car has these
@@ -76,7 +76,9 @@ def _first_style(scene_id: str, training: bool) -> Style:
         sights=Sights(
             kinds=tuple(kind for kind in KINDS if not (training and kind.held_out)),
             square_m=13,
-            bridges=tuple(Finish("", paint) for _, paint in _BRIDGES),
+            bridges=tuple(
+                Finish("", paint) for paint in (*(it.paint for it in _BRIDGES[:3]), p.STEEL)
+            ),
             avenue_share=0.45,
         ),
         lighting=lighting_of(scene_id),
