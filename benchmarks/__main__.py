@@ -5,6 +5,7 @@ from functools import partial
 
 from benchmarks import (
     airsim_decoding,
+    city2,
     detection,
     memory_search,
     navigation,
@@ -27,6 +28,8 @@ PARTS = {
     "rivals-script": rivals.main,
     "plus-1": partial(navigation.fly_stage, "citynav-plus", "unseen", until=45),
     "plus": navigation.plus,
+    "city2": city2.default_tree,
+    "city2-oracles": city2.oracles,
     "paper-1": partial(navigation.fly_stage, "citynav", "unseen", until=30),
     "paper-2": partial(navigation.fly_stage, "citynav", "unseen", until=60),
     "paper": navigation.paper,

@@ -12,6 +12,7 @@ SEEN_CITIES = ("1", "2")
 EPISODES = {
     "unseen": {"split": "val_unseen", "count": 90},
     "seen": {"split": "val_seen", "count": 36, "scenes": SEEN_CITIES},
+    "city2": {"split": "val_unseen", "world": "city@2"},
     "train": {"split": "train", "count": 60, "scenes": SEEN_CITIES},
 }
 INDICATIVE = 24  # the first of the unseen episodes: eight of each difficulty

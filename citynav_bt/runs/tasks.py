@@ -111,6 +111,7 @@ def _city_episodes(sim: str, options: RunOptions) -> list[Episode]:
     count = max(options.sample or options.limit or DEFAULT_COUNT, len(options.scenes), 1)
     split = "val_seen" if seen else "val_unseen"
     if world != WORLD:
+        split = split if options.scenes else "val_seen"  # the held-out ones are not for trying out
         return varied_episodes(split, count, scenes=options.scenes)
     return generate_episodes(split, count, options.difficulties or ["easy"], scenes=options.scenes)
 

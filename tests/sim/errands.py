@@ -13,6 +13,7 @@ from citynav_bt.sim.city import CitySimulator, build_city
 
 
 def check_episode(episode):
+    __tracebackhide__ = True  # its argument may hold a held-out sentence
     rules, simulator = protocol_named("strict"), CitySimulator(size=8, world="city@2")
     simulator.reset(episode.scene_id, episode.start)
     flight = Flight(simulator, episode.start, rules)
