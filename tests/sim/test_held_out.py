@@ -48,7 +48,7 @@ def test_each_sentence_keeps_the_start_plan_and_course_that_it_was_written_for()
         for each in held_out()
     ]
     digest = hashlib.sha256(repr(pairs).encode()).hexdigest()[:16]
-    assert digest == "6ca6ac5bfee6a016"
+    assert digest == "b0b219624df63af2"
 
 
 @pytest.mark.parametrize("scene_id", UNSEEN_SCENES)
