@@ -13,6 +13,7 @@ from citynav_bt.models.safe_settings import digest_of
 from citynav_bt.runs.equipment import Equipment
 from citynav_bt.runs.options import MOST_WORKERS, RunOptions
 from citynav_bt.sim import SimOptions, Simulator, simulator_from_client
+from citynav_bt.sim.city import WORLDS, CitySimulator
 from citynav_bt.sim.uri import DEFAULT_PORTS, query_of, scheme_of
 
 _DRAWN_HERE = {"city", "osm"}
@@ -53,6 +54,7 @@ class Simulators:
                 )
             elif _is_client(self.given):
                 simulator = simulator_from_client(self.given, options)
+            _check_city_world(simulator, options)
             if self.reuse_frames:
                 simulator = opened.enter_context(reusing_frames(simulator, self.describe(options)))
             yield simulator
@@ -77,6 +79,16 @@ class Simulators:
             "settings": _hash_settings(options),
             "reuse_frames": self.reuse_frames,
         }
+
+
+def _check_city_world(simulator: Simulator, options: SimOptions) -> None:
+    """A caller or a plug-in may have made the city without asking which world is wanted."""
+    wanted = options.world
+    if isinstance(simulator, CitySimulator) and wanted in WORLDS and wanted != simulator.world_name:
+        raise InputError(
+            f"These episodes are set in {wanted}, and the simulator shows {simulator.world_name}. "
+            f"Make it with CitySimulator(world='{wanted}')."
+        )
 
 
 def _is_client(sim: object) -> bool:

@@ -139,6 +139,12 @@ def test_a_world_that_is_unknown_or_not_the_episodes_is_refused(citynav):
     assert "no world 'city@3'" in citynav("city", "map", "--world", "city@3").err
 
 
+def test_a_callers_simulator_of_the_other_world_is_refused(tmp_path):
+    episode = fake_episode(world="city@2")
+    with pytest.raises(InputError, match=r"CitySimulator\(world='city@2'\)"):
+        api.run("baselines/stop", [episode], sim=CitySimulator(size=8), out=tmp_path)
+
+
 def test_the_map_of_a_varied_scene_says_how_to_fly_there(citynav, tmp_path, monkeypatch):
     monkeypatch.setattr("citynav_bt.sim.city.chart.DPI", 20)  # it is slow to draw
     printed = citynav("city", "map", "--world", "city@2", "--out", tmp_path / "map.png")

@@ -95,7 +95,7 @@ class CitySimulator(RenderedSimulator):
         world: str = WORLD,
     ) -> None:
         super().__init__(size, height, lighting)
-        self._world_name = world_named(world)
+        self.world_name = world_named(world)
 
     def world_of(self, scene_id: str) -> World:
-        return build_city(scene_id, self._world_name)
+        return build_city(scene_id, self.world_name)
