@@ -243,8 +243,14 @@ class _Assembly:
 
     def _read_to(self, mark: Mark) -> None:
         place = {**self._thing(mark), "relation": mark.value("relation")}
+        if pick := mark.value("pick"):
+            place["pick"] = pick
         if mark.value("nth"):
             place |= _without_count(place["what"])
+            if _is_a_numeral(place["what"]) and (passed := (self._open or {}).get("passing")):
+                # "past the first tank, to the second"
+                place["what"] = _without_count(passed[-1]["what"]).get("what", passed[-1]["what"])
+                passed.pop()
         self._arrive(place)
 
     def _read_start(self, mark: Mark) -> None:
@@ -355,3 +361,7 @@ def _without_count(words: str) -> Draft:
                 "count": int(count),
             }
     return {}
+
+
+def _is_a_numeral(words: str) -> bool:
+    return all(quantities.number_in(words[start:end]) for start, end in word_spans(words))

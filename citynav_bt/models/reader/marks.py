@@ -11,7 +11,11 @@ QUALITIES: dict[str, tuple[str, ...]] = {
     "side": ("left", "right", "north", "east", "south", "west"),
     "relation": (
         *("before", "beyond", "front", "behind", "beside", "over"),
-        *("on", "under", "between", "opposite", "around"),
+        *("on", "under", "between", "opposite", "around", "left_of", "right_of"),
+    ),
+    "pick": (
+        *("tallest", "lowest", "largest", "smallest"),
+        *("nearest", "farthest", "leftmost", "rightmost"),
     ),
     "name": ("name",),
     "nth": ("nth",),
@@ -47,7 +51,7 @@ ROLES: dict[str, tuple[str, ...]] = {
     "junction": ("relation", "t"),
     "light": ("relation", "t"),
     "start": (),
-    "to": (*_OF_A_THING, "relation", "nth"),
+    "to": (*_OF_A_THING, "relation", "nth", "pick"),
     "pass": _OF_A_THING,
     "cross": ("name",),
     "near": _OF_A_THING,

@@ -13,7 +13,7 @@ from citynav_bt.errors import InputError
 from citynav_bt.models.reader.encoder import Encoder
 from citynav_bt.models.reader.network import ReaderNetwork
 
-FORMAT = 1  # of the roles and the network's shape too: a change to them needs the next
+FORMAT = 2  # of the roles and the network's shape too: a change to them needs the next
 MOST_MEMBERS = 64
 
 
