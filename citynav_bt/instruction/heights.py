@@ -22,6 +22,26 @@ def height_after(steps: Iterable[Step], height_m: float) -> float | None:
     return stated
 
 
+def height_told(steps: Iterable[Step], height_m: float) -> float | None:
+    """As `height_after`, but None where a search or a vague step has since left it open."""
+    told, is_known = None, True
+    for step in steps:
+        if step.do == "climb":
+            is_known |= step.to_m is not None or step.to_floor is not None
+            told = height_after([step], height_m if told is None else told) if is_known else None
+            is_known = told is not None
+        elif step.do == "land" or (step.to and told is None):
+            told, is_known = None, False
+    return told
+
+
+def climbs_before(plan: Plan, index: int) -> bool:
+    """Say whether a plan sets the drone's height before some step, and has not landed since."""
+    vague = (Step(do="climb"), Step(do="climb", down=True))
+    steps = [step for step in plan.steps[: max(index, 0)] if step not in vague]
+    return [step.do for step in steps if step.do in ("climb", "land")][-1:] == ["climb"]
+
+
 def take_off_steps(plan: Plan, height_m: float) -> list[Step]:
     """Return the climbs and turns that open a plan, up to the first that leads down."""
     steps: list[Step] = []

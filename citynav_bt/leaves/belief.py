@@ -1,7 +1,13 @@
 """Leaves that build up, over an episode, a belief about where each landmark is."""
 
+from pathlib import Path
+
 from pydantic import Field, PositiveFloat, PositiveInt
 
+from citynav_bt.belief.guesses import Belief
+from citynav_bt.belief.legs import legs_of, legs_to
+from citynav_bt.belief.open_air import Scale, Sights, air_search, belief_of
+from citynav_bt.belief.roads import is_road
 from citynav_bt.instruction.plan import NO_PLAN, Plan
 from citynav_bt.leaves.leaf import (
     SUCCESS,
@@ -19,19 +25,27 @@ from citynav_bt.leaves.leaf import (
 from citynav_bt.memory import PlacePriors, recognise
 from citynav_bt.perception import ObjectMap, Scene
 from citynav_bt.perception.objects import Track
-from citynav_bt.planning.belief import Belief, weigh_evidence
-from citynav_bt.planning.directions import legs_to
-from citynav_bt.planning.landmark import Landmarks
-from citynav_bt.planning.whereabouts import Scale
+from citynav_bt.perception.streets import SeenStreets
+from citynav_bt.planning.landmark import Landmarks, phrases_to_find
 
 
 class StartMap(Leaf):
-    """Starts the episode's map of objects, with nothing on it."""
+    """Starts the episode's map of objects and streets, with nothing on it."""
+
+    class Args(LeafArgs):
+        calibration: str | None = Field(
+            None, description="A file from `citynav train calibration`, in place of ours."
+        )
 
     objects = Writes(ObjectMap)
+    streets = Writes(SeenStreets)
+    calibration = Writes(Path | None)
 
     def step(self, agent: Agent) -> Outcome:
+        named = self.args.calibration
+        self.calibration = Path(named).expanduser() if named else None
         self.objects = ObjectMap(agent.start.position)
+        self.streets = SeenStreets(agent.start)
         return SUCCESS
 
 
@@ -44,11 +58,14 @@ class TrackObjects(Leaf):
     scene = Reads(Scene)
     landmarks = Reads(Landmarks)
     objects = Updates(ObjectMap)
+    streets = Updates(SeenStreets | None, default=None)
 
     def step(self, agent: Agent) -> Outcome:
+        for view in self.scene.views if self.streets else ():
+            self.streets.add(view)
         if not self.args.persist:
             self.objects.forget()
-        self.objects.add(self.scene, [landmark.phrase for landmark in self.landmarks])
+        self.objects.add(self.scene, phrases_to_find(self.landmarks))
         return success(repr(self.objects))
 
 
@@ -67,7 +84,7 @@ class RecallObjects(Leaf):
         if self._recalled is None:
             self._recalled = 0
             nearby = agent.memory.objects.within(agent.start.position, self.args.radius_m)
-            for phrase in dict.fromkeys(landmark.phrase for landmark in self.landmarks):
+            for phrase in phrases_to_find(self.landmarks):
                 for place, log_odds in recognise(nearby, phrase, agent.models.embedder):
                     self.objects.remember(phrase, place, log_odds)
                     self._recalled += 1
@@ -77,17 +94,24 @@ class RecallObjects(Leaf):
 
 
 class LocateLandmarks(Leaf):
-    """Weighs the map's objects against the plan's motion, for every landmark at once."""
+    """Weighs all that has been seen against the whole plan, for every landmark at once."""
 
     class Args(LeafArgs):
-        stretch_m: PositiveFloat = Field(
-            75, description="The usual length of a straight stretch, where none is stated."
+        stretch_m: PositiveFloat | None = Field(
+            None,
+            description="The usual length of a straight stretch, where none is stated. "
+            "Left out, it follows the length of a block.",
         )
-        block_m: PositiveFloat = Field(90, description="The usual length of a city block.")
+        block_m: PositiveFloat | None = Field(
+            None,
+            description="The usual length of a city block. Left out, that of those seen.",
+        )
 
     landmarks = Reads(Landmarks)
     plan = Reads(Plan, default=NO_PLAN)
     objects = Reads(ObjectMap)
+    streets = Reads(SeenStreets | None, default=None)
+    calibration = Reads(Path | None, default=None)
     ruled_out = Reads(tuple[Track, ...], default=())
     belief = Writes(Belief)
     priors = Writes(PlacePriors)
@@ -95,14 +119,16 @@ class LocateLandmarks(Leaf):
     _seed: int | None = None  # one for the episode, so that only new evidence moves the belief
 
     def step(self, agent: Agent) -> Outcome:
+        from citynav_bt.belief.score import load_score  # it imports torch
+
         if self._seed is None:
             self._seed = int(agent.rng.integers(2**32))
         phrases = [landmark.phrase for landmark in self.landmarks]
-        scale = Scale(self.args.stretch_m, self.args.block_m)
-        legs = legs_to(phrases, self.plan)
-        self.belief = weigh_evidence(
-            agent.start, phrases, legs, self.objects, scale, self._seed, self.ruled_out
-        )
+        legs = legs_to(phrases, legs_of(self.plan, is_road))
+        sights = Sights(self.objects, self.streets, self.ruled_out)
+        scale = Scale(self.args.block_m, self.args.stretch_m)
+        score = load_score(self.calibration)
+        self.belief = belief_of(air_search(legs, agent.start, sights, score, scale, self._seed))
         self.priors = PlacePriors(tuple(guess.chance_at for guess in self.belief.guesses))
         return success(repr(self.belief))
 
@@ -120,10 +146,12 @@ class CheckCrops(Leaf):
     objects = Updates(ObjectMap)
 
     def step(self, agent: Agent) -> Outcome:
-        suspects = [each for guess in self.belief.guesses for each in guess.suspects]
-        suspects.sort(key=lambda each: -each.chance)
-        worth = [each.track for each in suspects if each.chance >= self.args.min_chance]
-        checked = [track for track in dict.fromkeys(worth) if track.crop][: self.args.most]
+        chances: dict[Track, float] = {}
+        for guess in self.belief.guesses:
+            chances |= {it: max(it.chance, chances.get(it, 0)) for it in guess.clues}
+            chances |= {it.track: max(it.chance, chances.get(it.track, 0)) for it in guess.suspects}
+        worth = [it for it in chances if it.crop and chances[it] >= self.args.min_chance]
+        checked = sorted(worth, key=lambda track: -chances[track])[: self.args.most]
         for track in checked:
             track.judge(agent.models.embedder)
         verdicts = ", ".join(f"{track.phrase} {track.chance:.0%}" for track in checked)

@@ -6,46 +6,61 @@ from citynav_bt.geometry import Action
 from citynav_bt.instruction.heights import height_after, opens_downward, take_off_steps
 from citynav_bt.instruction.plan import NO_PLAN, Plan
 from citynav_bt.leaves.agent import Agent
-from citynav_bt.leaves.leaf import RUNNING, SUCCESS, Leaf, LeafArgs, Outcome, Reads
+from citynav_bt.leaves.leaf import RUNNING, SUCCESS, Leaf, LeafArgs, Outcome, Reads, Writes
 from citynav_bt.memory.streets import StreetMap
+from citynav_bt.perception.coverage import ground_under
+from citynav_bt.planning.landmark import Landmarks
 from citynav_bt.planning.pilot import Pilot, level_with
 from citynav_bt.planning.route import Route
 
+OFF_THE_GROUND_M = 2.0
+
 
 class TakeOff(Leaf):
-    """Climbs to a height above the start, or to the one that the plan opens with."""
+    """Climbs to a height above the start, or to the one that the plan opens with.
+
+    A plan's heights count from the ground. One that has nothing to find, and no climb, stays level.
+    """
 
     class Args(LeafArgs):
         height_m: NonNegativeFloat | None = Field(
             10, description="How far above the start. With `null`, the plan says."
         )
         unstated_m: NonNegativeFloat = Field(
-            24, description="How far above the start, where it is left to a plan that gives none."
+            26, description="How far above the ground, where it is left to a plan that gives none."
         )
-        street_m: NonNegativeFloat = Field(
-            8, description="The same with a street map, and counted from the ground."
-        )
+        street_m: NonNegativeFloat = Field(8, description="The same with a street map.")
 
     is_motion = True
 
     plan = Reads(Plan, default=NO_PLAN)
+    landmarks = Reads(Landmarks | None, default=None)
+    ground_z = Writes(float | None)
+
+    def start(self, agent: Agent) -> None:
+        if self.args.height_m is not None:
+            self.ground_z, self._z = None, agent.start.z - self.args.height_m
+        elif isinstance(agent.memory, StreetMap):
+            self.ground_z, self._z = 0.0, self._plans_z(agent, 0.0, self.args.street_m)
+        else:
+            self.ground_z = ground_z = ground_under(agent.look()[0])
+            self._z = self._plans_z(agent, ground_z, self._unstated_m())
 
     def step(self, agent: Agent) -> Outcome:
-        if level_with(agent.pose, self._z(agent)) is not Action.UP:
+        if level_with(agent.pose, self._z) is not Action.UP:
             return SUCCESS
         agent.act(Action.UP)
         return RUNNING
 
-    def _z(self, agent: Agent) -> float:
-        if self.args.height_m is not None:
-            return agent.start.z - self.args.height_m
-        on_streets = isinstance(agent.memory, StreetMap)
-        ground_z = 0.0 if on_streets else agent.start.z  # only a map says where the ground is
+    def _unstated_m(self) -> float:
+        climbs = any(step.do == "climb" for step in take_off_steps(self.plan, 0.0))
+        return self.args.unstated_m if climbs or self.landmarks != () else OFF_THE_GROUND_M
+
+    def _plans_z(self, agent: Agent, ground_z: float, unstated_m: float) -> float:
         height_m = ground_z - agent.start.z
         if opens_downward(self.plan, height_m):
             return agent.start.z
         stated_m = height_after(take_off_steps(self.plan, height_m), height_m)
-        unstated_m = self.args.street_m if on_streets else self.args.unstated_m
         return ground_z - (unstated_m if stated_m is None else stated_m)
 
 

@@ -1,9 +1,12 @@
 """The leaves that read the instruction."""
 
+from dataclasses import replace
 from typing import Annotated
 
 from pydantic import Field
 
+from citynav_bt.belief.legs import legs_of
+from citynav_bt.belief.roads import is_road
 from citynav_bt.instruction.landmarks import landmark_phrases, plan_of_places
 from citynav_bt.instruction.plan import Plan
 from citynav_bt.instruction.reading import read_landmarks, read_plan
@@ -13,6 +16,7 @@ from citynav_bt.leaves.leaf import (
     Leaf,
     Outcome,
     Reads,
+    Updates,
     Writes,
     failure,
     prompt_with,
@@ -60,7 +64,8 @@ class ExtractLandmarks(Leaf):
         if not phrases and args.required:
             agent.count("no_landmarks")
             return failure(why_none)
-        self.landmarks = locate_landmarks(phrases, agent.instruction)
+        located = locate_landmarks(phrases, agent.instruction)
+        self.landmarks = tuple(replace(each, given=args.given) for each in located)
         self.plan = plan_of_places(phrases)
         self.progress = 0
         return success(" > ".join(phrases) or why_none)
@@ -91,3 +96,24 @@ class ReadDirections(Leaf):
             return success(repr(plan))
         agent.count("words_not_understood")
         return success(f"{plan!r}. Not understood: {'; '.join(plan.not_understood)}")
+
+
+class ListPlaces(Leaf):
+    """Makes the plan's own places the landmarks, so that the whole plan is flown.
+
+    They are its things, its junctions, and the ends of stretches that something guides. Landmarks
+    that the episode file gave are kept, and so are any where no plan could be read.
+    """
+
+    plan = Reads(Plan)
+    landmarks = Updates(Landmarks)
+
+    def step(self, agent: Agent) -> Outcome:
+        if self.plan.steps and not any(landmark.given for landmark in self.landmarks):
+            legs = legs_of(self.plan, is_road)
+            located = locate_landmarks([leg.place.what for leg in legs], agent.instruction)
+            self.landmarks = tuple(
+                replace(landmark, sought=leg.is_a_thing, clues=leg.clues)
+                for landmark, leg in zip(located, legs, strict=True)
+            )
+        return success(" > ".join(each.phrase for each in self.landmarks) or "none")

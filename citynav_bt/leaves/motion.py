@@ -34,7 +34,7 @@ SMALLEST_ORBIT_M = 10.0
 Degrees = Annotated[float, Field(ge=-3600, le=3600)]
 
 
-class _MotionArgs(LeafArgs):
+class MotionArgs(LeafArgs):
     clearance_m: PositiveFloat = Field(2.0, description="The nearest a step may pass a thing.")
 
     alternatives: ClassVar[tuple[str, ...]] = ()  # the arguments that each say how far
@@ -49,7 +49,7 @@ class _MotionArgs(LeafArgs):
         return [name for name in self.alternatives if getattr(self, name) is not None]
 
 
-class _Motion(Leaf):
+class Motion(Leaf):
     """Makes one action of a manoeuvre each tick."""
 
     is_motion = True
@@ -63,10 +63,12 @@ class _Motion(Leaf):
 
     def start(self, agent: Agent) -> None:
         obstacles = self.obstacles = self.obstacles or Obstacles()
-        assert isinstance(self._args, _MotionArgs)
+        assert isinstance(self._args, MotionArgs)
         self._left = self.actions(agent, Manoeuvres(agent.drone, obstacles, self._args.clearance_m))
 
     def step(self, agent: Agent) -> Outcome:
+        if agent.drone.actions_left <= 1:
+            return failure("the last action is kept for the stop")
         try:
             action = next(self._left, None)
         except BlockedError as error:
@@ -94,20 +96,20 @@ class _Motion(Leaf):
         return amount
 
 
-def _amount_ports(args: _MotionArgs, port: str | None) -> Iterator[Port[Any]]:
+def _amount_ports(args: MotionArgs, port: str | None) -> Iterator[Port[Any]]:
     if port is not None:
         yield Reads(float | int).called(port)
     elif not args.given():
         yield Reads(Step).called("plan_step")
 
 
-class Climb(_Motion):
+class Climb(Motion):
     """Climbs or descends. With no amount, it flies the step that `ForEachStep` has come to.
 
     It descends only through air that it has seen or flown through.
     """
 
-    class Args(_MotionArgs):
+    class Args(MotionArgs):
         by_m: float | None = Field(
             None, ge=-HIGHEST_M, le=HIGHEST_M, description="Down is negative."
         )
@@ -119,30 +121,35 @@ class Climb(_Motion):
 
         alternatives = ("by_m", "to_m", "port")
 
+    ground_z = Reads(float | None, default=None)  # what a plan's heights count from
+
     @classmethod
     def ports_for(cls, args: Args) -> Iterator[Port[Any]]:
         return _amount_ports(args, args.port)
 
     def actions(self, agent: Agent, move: Manoeuvres) -> Actions:
-        yield from move.climb_to(agent.start.z - self._to_m(agent, agent.start.z - agent.pose.z))
+        yield from move.climb_to(self._z(agent))
 
-    def _to_m(self, agent: Agent, height_m: float) -> float:
-        args = self.args
+    def _z(self, agent: Agent) -> float:
+        args, z = self.args, agent.pose.z
         if args.to_m is not None:
-            return args.to_m
+            return agent.start.z - args.to_m
         if args.given():
-            return height_m + (self._amount(args.port, HIGHEST_M) if args.port else args.by_m or 0)
+            return z - (self._amount(args.port, HIGHEST_M) if args.port else args.by_m or 0)
         step: Step = self.read_port("plan_step")
-        if (stated_m := height_after([step], height_m)) is not None:
-            return stated_m
+        ground_z = agent.start.z if self.ground_z is None else self.ground_z
+        if (stated_m := height_after([step], ground_z - z)) is not None:
+            return ground_z - stated_m
         agent.count("guessed_amounts")
-        return height_m + (-args.unstated_m if step.down else args.unstated_m)
+        if step.down:  # a vague descent leaves room to fly on
+            return z + min(args.unstated_m, max(ground_z - z, 0) / 2)
+        return z - args.unstated_m
 
 
-class Turn(_Motion):
+class Turn(Motion):
     """Turns on the spot. With no amount, it flies the step that `ForEachStep` has come to."""
 
-    class Args(_MotionArgs):
+    class Args(MotionArgs):
         degrees: Degrees | None = Field(None, description="To the right; left is negative.")
         heading_deg: Degrees | None = Field(None, description="By the compass, with north at 0.")
         toward: PortName | None = Field(None, description=f"A place to face: {PLACES}")
@@ -173,13 +180,13 @@ class Turn(_Motion):
         return self._heading(agent) + math.radians(degrees or 0) - yaw
 
 
-class Forward(_Motion):
+class Forward(Motion):
     """Flies straight on. With no amount, it flies the step that `ForEachStep` has come to.
 
     It holds the line of the last `Turn`, and after a detour takes up its height and heading again.
     """
 
-    class Args(_MotionArgs):
+    class Args(MotionArgs):
         distance_m: float | None = Field(None, ge=0, le=FARTHEST_M, description="How far.")
         port: PortName | None = Field(None, description="A port that holds `distance_m`.")
         unstated_m: PositiveFloat = Field(75, description="For a step that gives no amount.")
@@ -209,10 +216,10 @@ class Forward(_Motion):
         return args.unstated_m if stated_m is None else stated_m
 
 
-class FlyTo(_Motion):
+class FlyTo(Motion):
     """Flies to a mark, at the mark's height where there is room, or level toward a thing."""
 
-    class Args(_MotionArgs):
+    class Args(MotionArgs):
         place: PlaceName
         standoff_m: NonNegativeFloat = Field(8, description="How far short of a thing it stops.")
 
@@ -228,10 +235,10 @@ class FlyTo(_Motion):
             yield from move.fly_level([place.position], then_z=place.position[2])
 
 
-class ReturnToStart(_Motion):
+class ReturnToStart(Motion):
     """Flies straight back to the start."""
 
-    class Args(_MotionArgs):
+    class Args(MotionArgs):
         descend: bool = Field(
             True, description="Whether to go down to it, as far as there is room."
         )
@@ -241,10 +248,10 @@ class ReturnToStart(_Motion):
         yield from move.fly_level([start.position], start.z if self.args.descend else None)
 
 
-class Orbit(_Motion):
+class Orbit(Motion):
     """Flies level round a place, and ends facing it."""
 
-    class Args(_MotionArgs):
+    class Args(MotionArgs):
         place: PlaceName
         degrees: Degrees = Field(
             360, description="Clockwise from above; negative for the other way."
@@ -267,10 +274,10 @@ class Orbit(_Motion):
         yield from move.turn(agent.pose.bearing_to(centre))
 
 
-class Backtrack(_Motion):
+class Backtrack(Motion):
     """Flies back along its own path: some way, to where it passed a place, or else all of it."""
 
-    class Args(_MotionArgs):
+    class Args(MotionArgs):
         distance_m: PositiveFloat | None = Field(None, description="How far, over the ground.")
         place: PortName | None = Field(None, description=PLACES)
 
@@ -289,10 +296,10 @@ class Backtrack(_Motion):
         yield from move.fly(retraced(path, row))
 
 
-class TouchDown(_Motion):
+class TouchDown(Motion):
     """Descends to just above whatever is below. It fails where it has seen nothing there."""
 
-    class Args(_MotionArgs):
+    class Args(MotionArgs):
         pass
 
     def actions(self, agent: Agent, move: Manoeuvres) -> Actions:

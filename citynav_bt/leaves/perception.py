@@ -20,7 +20,7 @@ from citynav_bt.leaves.leaf import (
 from citynav_bt.leaves.looking import take_views
 from citynav_bt.perception import Scene, perceive
 from citynav_bt.perception.scene import Captioning
-from citynav_bt.planning.landmark import Landmarks
+from citynav_bt.planning.landmark import Landmarks, phrases_to_find
 from citynav_bt.planning.search import Gaze
 
 WHEN_NEEDED = "when_needed"
@@ -63,7 +63,7 @@ class Perceive(Leaf):
         turns = turns or [math.radians(turn) for turn in self.args.turns_deg]
         views = take_views(agent, turns, self.args.pitch_deg)
         sought = self.landmarks if self.args.passed else self.landmarks[self.progress :]
-        args, phrases = self.args, tuple(landmark.phrase for landmark in sought)
+        args, phrases = self.args, phrases_to_find(sought)
         scene = perceive(
             agent.pose,
             views,

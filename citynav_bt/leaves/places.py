@@ -5,6 +5,7 @@ from typing import Annotated, Any
 
 from pydantic import Field, PositiveFloat, field_validator
 
+from citynav_bt.belief.guesses import Belief, Suspect
 from citynav_bt.geometry import ground_distance
 from citynav_bt.leaves.leaf import (
     Agent,
@@ -17,7 +18,6 @@ from citynav_bt.leaves.leaf import (
     failure,
     success,
 )
-from citynav_bt.planning.belief import Belief, Suspect
 from citynav_bt.planning.oroi import Oroi
 from citynav_bt.planning.places import Place
 from citynav_bt.tree.leaf import PortName

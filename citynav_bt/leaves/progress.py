@@ -1,8 +1,11 @@
 """Leaves that keep track of which landmarks are behind the drone."""
 
+from collections.abc import Sequence
+
 from pydantic import Field, PositiveFloat, PositiveInt
 
-from citynav_bt.geometry import ground_distance
+from citynav_bt.belief.guesses import Belief
+from citynav_bt.geometry import Pose, Position, ground_distance
 from citynav_bt.leaves.agent import Agent
 from citynav_bt.leaves.leaf import (
     SUCCESS,
@@ -19,6 +22,10 @@ from citynav_bt.leaves.leaf import (
 from citynav_bt.planning.landmark import Landmarks
 from citynav_bt.planning.places import Place
 from citynav_bt.planning.route import Route
+
+
+def _nearest_m(path: Sequence[Pose], position: Position) -> float:
+    return min(ground_distance(pose.position, position) for pose in path)
 
 
 class AdvanceLandmarks(Leaf):
@@ -38,13 +45,44 @@ class AdvanceLandmarks(Leaf):
         reached = [
             visit.landmark
             for visit in self.route.visits
-            if min(ground_distance(pose.position, visit.position) for pose in flown)
-            <= self.args.within_m
+            if _nearest_m(flown, visit.spot or visit.position) <= self.args.within_m
         ]
         if not reached or max(reached) < self.progress:
             return success("no landmark was reached")
         self.progress = max(reached) + 1
         return success(f"reached landmark {self.progress}")
+
+
+class Reconsider(Leaf):
+    """Moves progress back to a landmark that is now believed to stand where the drone has not been.
+
+    It goes back for each landmark once at most.
+    """
+
+    class Args(LeafArgs):
+        min_chance: float = Field(0.8, gt=0, le=1, description="How sure it must be.")
+        passed_m: PositiveFloat = Field(25, description="A place that it came this near is passed.")
+        reserve: PositiveInt = Field(200, description="With fewer actions left, it goes on.")
+
+    belief = Reads(Belief)
+    progress = Updates(int)
+
+    def __init__(self) -> None:
+        self._gone_back_to: set[int] = set()
+
+    def step(self, agent: Agent) -> Outcome:
+        for landmark, guess in enumerate(self.belief.guesses[: self.progress]):
+            if landmark in self._gone_back_to or guess.leg.aim not in ("reached", "passed"):
+                continue
+            if guess.best_chance < self.args.min_chance:
+                continue
+            suspect = guess.suspects[0]
+            missed_m = _nearest_m(agent.drone.path, (*suspect.placement.path[-1], 0.0))
+            if missed_m > self.args.passed_m and agent.drone.actions_left >= self.args.reserve:
+                self._gone_back_to.add(landmark)
+                self.progress = landmark
+                return success(f"back to {suspect!r}")
+        return SUCCESS
 
 
 class AllLandmarksReached(Condition):

@@ -5,15 +5,11 @@ from typing import Any, Literal
 
 from pydantic import Field
 
+from citynav_bt.belief.guesses import Belief
 from citynav_bt.instruction.plan import Plan, Step
 from citynav_bt.leaves.leaf import LeafArgs, Reads, Updates, Writes
 from citynav_bt.planning.landmark import Landmarks
-from citynav_bt.planning.stated import (
-    StepKind,
-    kind_of,
-    steps_after_landmarks,
-    steps_after_take_off,
-)
+from citynav_bt.planning.stated import StepKind, kind_of, steps_due
 from citynav_bt.tree.controls import ForEach
 
 
@@ -21,22 +17,29 @@ class ForEachStep(ForEach):
     """Runs `do` for each step of the plan, until it fails."""
 
     class Args(LeafArgs):
-        after: Literal["start", "take_off", "landmarks"] = Field(
+        after: Literal["start", "take_off", "landmark"] = Field(
             "start",
-            description="`take_off` leaves out the climbs that `TakeOff` has flown. `landmarks` "
-            "takes what follows the last landmark, if that is a return or has a length.",
+            description="`start` takes every step. The others take those that can be flown as "
+            "stated after `TakeOff`, or after the landmark last reached, up to the next place that "
+            "has to be found. They leave a last landing to `Land`.",
         )
 
     plan = Reads(Plan)
+    belief = Reads(Belief, default=Belief(()))
+    progress = Reads(int, default=0)
     plan_step = Writes(Step)
     step_kind = Writes(StepKind)
 
     @classmethod
     def passes(cls, args: Args, read: dict[str, Any]) -> Iterator[dict[str, object]]:
         plan: Plan = read["plan"]
-        left = {"take_off": steps_after_take_off, "landmarks": steps_after_landmarks}
-        for step in left[args.after](plan) if args.after in left else plan.steps:
-            yield {"plan_step": step, "step_kind": kind_of(step)}
+        steps, legs = list(plan.steps), [guess.leg for guess in read["belief"].guesses]
+        if args.after == "take_off":
+            steps = steps_due(plan, legs, 0)
+        elif args.after == "landmark":
+            steps = steps_due(plan, legs, read["progress"]) if read["progress"] else []
+        for step in steps:
+            yield {"plan_step": step, "step_kind": kind_of(step, plan)}
 
 
 class ForEachLandmark(ForEach):

@@ -4,26 +4,25 @@ from dataclasses import replace
 
 from pydantic import Field, PositiveFloat
 
-from citynav_bt.geometry import Action
 from citynav_bt.instruction.plan import NO_PLAN, Plan
 from citynav_bt.leaves.agent import Agent
 from citynav_bt.leaves.leaf import (
-    RUNNING,
     SUCCESS,
     Leaf,
     LeafArgs,
     Outcome,
     Reads,
     Updates,
-    Writes,
     failure,
     success,
 )
+from citynav_bt.leaves.motion import Motion, MotionArgs
 from citynav_bt.perception import Scene
 from citynav_bt.perception.obstacles import Obstacles
 from citynav_bt.planning.guard import Guard
-from citynav_bt.planning.manoeuvres import Actions, BlockedError, Manoeuvres
+from citynav_bt.planning.manoeuvres import Actions, Manoeuvres
 from citynav_bt.planning.route import Route
+from citynav_bt.tree.leaf import Status
 
 
 class AvoidObstacles(Leaf):
@@ -37,16 +36,13 @@ class AvoidObstacles(Leaf):
 
     scene = Reads(Scene | None, default=None)
     route = Updates(Route)
-    obstacles = Writes(Obstacles)
+    obstacles = Updates(Obstacles, default=None)
 
     _guarded: Route | None = None
     _scene_added: Scene | None = None
 
-    def __init__(self) -> None:
-        self._obstacles = Obstacles()
-
     def step(self, agent: Agent) -> Outcome:
-        obstacles = self.obstacles = self._obstacles
+        obstacles = self.obstacles = self.obstacles or Obstacles()
         if self.scene is not None and self.scene is not self._scene_added:
             self._scene_added = self.scene
             for view in self.scene.views:
@@ -64,38 +60,19 @@ class AvoidObstacles(Leaf):
         return success("rerouted") if rerouted else SUCCESS
 
 
-class Land(Leaf):
+class Land(Motion):
     """Descends to just above the surface seen below, if the instruction ends with a landing."""
 
-    class Args(LeafArgs):
-        clearance_m: PositiveFloat = Field(3.0, description="The nearest to come to anything.")
-
-    is_motion = True
+    class Args(MotionArgs):
+        clearance_m: PositiveFloat = Field(2.0, description="The nearest to come to anything.")
 
     plan = Reads(Plan, default=NO_PLAN)
-    obstacles = Reads(Obstacles | None, default=None)
-
-    def start(self, agent: Agent) -> None:
-        self._left = self._descent(agent, self.obstacles or Obstacles())
 
     def step(self, agent: Agent) -> Outcome:
         if not self.plan.lands:
             return success("the instruction asks for no landing")
-        try:
-            action = next(self._left, None)
-        except BlockedError as error:
-            agent.count("unfinished_moves")
-            return success(str(error))
-        if action is None:
-            return SUCCESS
-        agent.act(action)
-        return RUNNING
+        outcome = super().step(agent)
+        return success(outcome.reason) if outcome.status is Status.FAILURE else outcome
 
-    def _descent(self, agent: Agent, obstacles: Obstacles) -> Actions:
-        clearance_m = self.args.clearance_m
-        surface_z = obstacles.surface_below(agent.pose.position, clearance_m)
-        if surface_z is None:
-            yield from Manoeuvres(agent.drone, obstacles, clearance_m).touch_down()
-        while surface_z is not None and agent.pose.after(Action.DOWN).z <= surface_z - clearance_m:
-            yield Action.DOWN
-            surface_z = obstacles.surface_below(agent.pose.position, clearance_m)
+    def actions(self, agent: Agent, move: Manoeuvres) -> Actions:
+        yield from move.touch_down()

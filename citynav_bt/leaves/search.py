@@ -4,8 +4,12 @@ from dataclasses import replace
 
 from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
 
-from citynav_bt.geometry import Pose, Position, ground_distance
+from citynav_bt.belief.guesses import Belief, Guess, Suspect
+from citynav_bt.geometry import Position, ground_distance
+from citynav_bt.instruction.heights import climbs_before
+from citynav_bt.instruction.plan import NO_PLAN, Plan
 from citynav_bt.leaves.leaf import (
+    SUCCESS,
     Agent,
     Leaf,
     LeafArgs,
@@ -17,18 +21,40 @@ from citynav_bt.leaves.leaf import (
     success,
 )
 from citynav_bt.perception import ObjectMap
-from citynav_bt.planning.approach import Confirmation, beside, doubt, unconfirmed, vantage
-from citynav_bt.planning.belief import Belief, Suspect
+from citynav_bt.planning.approach import (
+    VANTAGE_M,
+    Confirmation,
+    doubt,
+    likely_tracks,
+    unconfirmed,
+    way_to_end,
+    way_to_vantage,
+)
 from citynav_bt.planning.route import Route, Visit
 from citynav_bt.planning.search import Gaze, best_gaze, best_viewpoint
+from citynav_bt.planning.ways import Way, clear_of, cut, length_of
 
 LATER = 0.6  # what finding a landmark is worth, against finding the one before it
 SPARE_HEIGHT_M = 14.0  # any higher, and a near object drops out of a level camera's frame
+OVER_M = 6.0
+UNDER_M = 4.0  # the height at which to pass under a thing
+SURE = 0.5  # a stop that is less likely is reported as a guess
 
 
-def _at_height(place: Pose, objects: ObjectMap, height_m: float) -> Position:
+def _z_at(height_m: float, agent: Agent, objects: ObjectMap) -> float:
     ground_z = objects.coverage.ground_z
-    return place.position if ground_z is None else replace(place, z=ground_z - height_m).position
+    return agent.pose.z if ground_z is None else ground_z - height_m
+
+
+def _level(way: Way, z: float) -> tuple[Position, ...]:
+    return tuple((x, y, z) for x, y in way[1:])
+
+
+def _note_guess(agent: Agent, is_a_guess: bool) -> None:
+    """Only the last choice of where to stop counts."""
+    agent.events.pop("best_guesses", None)
+    if is_a_guess:
+        agent.count("best_guesses")
 
 
 class AimCamera(Leaf):
@@ -56,13 +82,66 @@ class AimCamera(Leaf):
         return success(str(self.gaze))
 
 
-class ApproachLandmark(Leaf):
+class _Cruising(LeafArgs):
+    height_m: PositiveFloat = Field(
+        24, description="The least height above the ground, until the plan gives another."
+    )
+
+
+class _LegPlanner(Leaf):
+    belief = Reads(Belief)
+    progress = Reads(int)
+    plan = Reads(Plan, default=NO_PLAN)
+    objects = Updates(ObjectMap)
+    route = Writes(Route)
+
+    def _cruising_z(self, agent: Agent, guess: Guess, *, to_see: bool = False) -> float:
+        """Keep the drone's height where it will do, since each climb or descent costs actions."""
+        assert isinstance(self._args, _Cruising)
+        lowest_z = _z_at(self._args.height_m, agent, self.objects)
+        if not climbs_before(self.plan, guess.leg.index):
+            return min(lowest_z, max(agent.pose.z, lowest_z - SPARE_HEIGHT_M))
+        return min(agent.pose.z, lowest_z + SPARE_HEIGHT_M) if to_see else agent.pose.z
+
+
+class FollowDirections(_LegPlanner):
+    """Plans a route toward the next landmark if that is a junction, or the end of a stretch.
+
+    Until it is sure of the place, it flies only a part of the way, so as to look again.
+    """
+
+    class Args(_Cruising):
+        sure: float = Field(0.6, gt=0, le=1, description="The belief that needs no further look.")
+        hop_m: PositiveFloat = Field(70, description="The most to fly between looks.")
+
+    def step(self, agent: Agent) -> Outcome:
+        ahead = self.belief.guesses[self.progress :]
+        if not ahead or ahead[0].leg.is_a_thing:
+            return failure("the next landmark is a thing")
+        guess = ahead[0]
+        is_sure = guess.best_chance >= self.args.sure
+        placement = guess.suspects[0].placement if is_sure else guess.likeliest
+        way = way_to_end(agent.pose, guess, placement, self.objects)
+        z, what = self._cruising_z(agent, guess, to_see=True), guess.leg.place.what
+        to_vantage_m = length_of(way) - VANTAGE_M
+        if not is_sure and to_vantage_m > self.args.hop_m / 4:
+            self.route = Route(_level(cut(way, min(to_vantage_m, self.args.hop_m)), z))
+            return success(f"toward the {what}")
+        waypoints = _level(way, z)
+        self.route = Route(waypoints, (Visit(self.progress, waypoints[-1]),))
+        if len(ahead) == 1:
+            _note_guess(agent, guess.sureness < SURE)
+        return success(f"to the {what} ({guess.sureness:.0%})")
+
+
+class ApproachLandmark(_LegPlanner):
     """Plans a route to the first landmark left that is believed in, or to a second look at it.
 
+    The route ends where the plan says: beyond the thing, beside it, on top of it and so on.
     A landmark that nothing fits is passed over for a later one that something does.
     """
 
-    class Args(LeafArgs):
+    class Args(_Cruising):
         min_chance: float = Field(
             0.25, gt=0, le=1, description="The belief in an object that is worth a closer look."
         )
@@ -74,14 +153,11 @@ class ApproachLandmark(Leaf):
         )
         places: PositiveInt = Field(2, description="It is confirmed when seen from this many.")
         within_m: PositiveFloat = Field(85, description="One of them must be this near.")
-        standoff_m: NonNegativeFloat = Field(4, description="How far short of it the route ends.")
-        height_m: PositiveFloat = Field(24, description="The least height above the ground.")
+        standoff_m: NonNegativeFloat = Field(
+            0, description="How far short of the place that the plan names the route ends."
+        )
 
-    belief = Reads(Belief)
-    progress = Reads(int)
-    objects = Updates(ObjectMap)
     target = Writes(Suspect | None)
-    route = Writes(Route)
 
     _chances_to_stop = 0
 
@@ -89,12 +165,16 @@ class ApproachLandmark(Leaf):
         confirmation = Confirmation(self.args.places, self.args.within_m)
         for landmark in range(self.progress, len(self.belief.guesses)):
             guess = self.belief.guesses[landmark]
+            if not guess.leg.is_a_thing:
+                continue
             if self._is_settled(landmark, confirmation):
-                return self._visit(agent.pose, landmark, guess.suspects[0])
+                return self._visit(agent, landmark)
             # A later landmark must be likelier, since going there gives up on those before it.
             needed = self.args.min_chance * (1 if landmark == self.progress else 2)
             if suspect := unconfirmed(guess, confirmation, needed):
-                return self._inspect(agent.pose, suspect)
+                return self._inspect(agent, guess, suspect)
+            if guess.leg.aim == "paired":
+                break
         return failure("no object is likely enough")
 
     def _is_settled(self, landmark: int, confirmation: Confirmation) -> bool:
@@ -109,21 +189,27 @@ class ApproachLandmark(Leaf):
         # Passing a landmark commits the belief to nothing, so more doubt can be borne.
         return doubt(guess, confirmation) <= (1.0 if confirmed else self.args.max_doubt)
 
-    def _visit(self, pose: Pose, landmark: int, suspect: Suspect) -> Outcome:
-        end = beside(pose, suspect.track, self.args.standoff_m)
-        self.route = Route((self._level(end),), (Visit(landmark, suspect.track.position),))
+    def _visit(self, agent: Agent, landmark: int) -> Outcome:
+        guess = self.belief.guesses[landmark]
+        suspect, relation = guess.suspects[0], guess.leg.place.relation
+        way = way_to_end(agent.pose, guess, suspect.placement, self.objects)
+        way = cut(way, length_of(way) - self.args.standoff_m)
+        z = self._cruising_z(agent, guess)
+        if relation in ("over", "on"):
+            z = min(z, suspect.track.top_z - OVER_M)
+        elif relation == "under":
+            z = _z_at(UNDER_M, agent, self.objects)
+        waypoints = _level(way, z)
+        self.route = Route(waypoints, (Visit(landmark, suspect.track.position, waypoints[-1]),))
         self.target = None
+        if landmark + 1 == len(self.belief.guesses):
+            _note_guess(agent, min(suspect.chance, 2 * suspect.track.chance) < SURE)
         return success(f"to '{suspect.track.phrase}' ({suspect.chance:.0%})")
 
-    def _level(self, place: Pose) -> Position:
-        """Keep the drone's height where it will do, since each climb or descent costs actions."""
-        lowest = _at_height(place, self.objects, self.args.height_m)
-        return (place.x, place.y, min(lowest[2], max(place.z, lowest[2] - SPARE_HEIGHT_M)))
-
-    def _inspect(self, pose: Pose, suspect: Suspect) -> Outcome:
+    def _inspect(self, agent: Agent, guess: Guess, suspect: Suspect) -> Outcome:
         suspect.track.inspections += 1
-        place = vantage(pose, suspect.track)
-        self.route = Route((self._level(place),))
+        z = self._cruising_z(agent, guess, to_see=True)
+        self.route = Route(_level(way_to_vantage(agent.pose, suspect), z))
         self.target = suspect
         return success(f"for a closer look at '{suspect.track.phrase}' ({suspect.chance:.0%})")
 
@@ -157,25 +243,52 @@ class SearchUnseen(Leaf):
         earlier = [place for progress, place in self._searched if progress == self.progress]
         height_m = self.args.height_m + len(earlier) * self.args.climb_m
         viewpoint = best_viewpoint(agent.pose, places, chances, earlier)
-        waypoint = _at_height(viewpoint, self.objects, min(height_m, self.args.max_height_m))
+        z = _z_at(min(height_m, self.args.max_height_m), agent, self.objects)
+        waypoint = replace(viewpoint, z=z).position
         self._searched.append((self.progress, waypoint))
         self.route = Route((waypoint,))
         return success(f"{ground_distance(agent.pose.position, waypoint):.0f} m to a viewpoint")
 
 
-class PlanBestGuess(Leaf):
-    """Plans a route to the object likeliest to be the last landmark, however unlikely that is."""
+class KeepClear(Leaf):
+    """Bends the route round the things that the plan says to avoid."""
 
     class Args(LeafArgs):
-        standoff_m: NonNegativeFloat = Field(6, description="How far short of it the route ends.")
+        margin_m: PositiveFloat = Field(30, description="How far from their edges to keep.")
+
+    plan = Reads(Plan)
+    objects = Reads(ObjectMap)
+    route = Updates(Route)
+
+    def step(self, agent: Agent) -> Outcome:
+        reached = {step.to.what for step in self.plan.steps if step.to}
+        phrases = {thing.what for step in self.plan.steps for thing in step.avoiding} - reached
+        way = first = [(x, y) for x, y, _ in (agent.pose.position, *self.route.waypoints)]
+        for phrase in sorted(phrases) if self.route.waypoints else ():
+            for track in likely_tracks(self.objects, phrase):
+                way = clear_of(way, track.footprint, self.args.margin_m)
+        if way == first:
+            return SUCCESS
+        z = min(z for _, _, z in self.route.waypoints)
+        self.route = replace(self.route, waypoints=_level(way, z))
+        return success("round what is to be avoided")
+
+
+class PlanBestGuess(Leaf):
+    """Plans a route to where the plan is likeliest to end, however unlikely that is."""
+
+    class Args(LeafArgs):
+        standoff_m: NonNegativeFloat = Field(0, description="How far short of it the route ends.")
 
     belief = Reads(Belief)
     route = Writes(Route)
 
     def step(self, agent: Agent) -> Outcome:
-        suspects = self.belief.guesses[-1].suspects
-        if not suspects:
-            return failure("nothing like the last landmark was seen")
-        agent.count("best_guesses")
-        self.route = Route((beside(agent.pose, suspects[0].track, self.args.standoff_m).position,))
-        return success(f"to '{suspects[0].track.phrase}' ({suspects[0].chance:.0%})")
+        if not self.belief.hypotheses:
+            return failure("the instruction has no landmark")
+        _note_guess(agent, True)
+        best, pose = self.belief.hypotheses[0], agent.pose
+        way = [(pose.x, pose.y), best.end]
+        waypoints = _level(cut(way, length_of(way) - self.args.standoff_m), pose.z)
+        self.route = Route(waypoints, (Visit(len(self.belief.guesses) - 1, waypoints[-1]),))
+        return success(repr(best))

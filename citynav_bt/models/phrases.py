@@ -9,6 +9,7 @@ import numpy as np
 from citynav_bt.models.hub import load_pretrained
 from citynav_bt.models.roles import Embeddings
 
+USUAL_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 LONGEST = 24  # tokens
 
 

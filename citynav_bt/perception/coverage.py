@@ -31,6 +31,14 @@ def in_plain_view(view: View, points: Points) -> tuple[NDArray[np.bool_], NDArra
     return framed, framed & (surface > depth - OWN_DEPTH_M)
 
 
+def ground_under(view: View) -> float:
+    """Return the z of the ground nearest a level camera, or the camera's own if none shows."""
+    height, width = view.depth.shape
+    rows, columns = np.mgrid[height * 3 // 4 : height : 2, 0 : width : 1 + width // 32]
+    points = view.lift(rows.ravel(), columns.ravel())
+    return float(np.percentile(points[:, 2], 90)) if len(points) else view.camera.z
+
+
 class Coverage:
     """For each cell of the ground, the chance that a landmark there has gone unseen."""
 

@@ -3,13 +3,16 @@
 import math
 from dataclasses import dataclass
 
-from citynav_bt.geometry import Pose, Position, ground_distance
-from citynav_bt.perception.objects import SECOND_PLACE_M, Track
-from citynav_bt.planning.belief import Guess, Suspect
+from citynav_bt.belief.guesses import Guess, Suspect
+from citynav_bt.belief.hypothesis import Placement, Spot
+from citynav_bt.geometry import Pose, ground_distance
+from citynav_bt.perception.objects import SECOND_PLACE_M, ObjectMap, Track
+from citynav_bt.planning.ways import Way, circling, cut, following, length_of, way_on
 
 VANTAGE_M = 48.0  # near enough for a clear picture, far enough for a level camera to frame it
 SIDESTEP = math.radians(30)  # round the object, for a second place at the same range
 MOST_TRIES = 2  # at a second look; an object that stays out of sight is judged as it is
+LIKELY = 0.4  # the chance at which a thing is followed, or kept clear of
 
 
 @dataclass(frozen=True)
@@ -20,7 +23,8 @@ class Confirmation:
     within_m: float
 
     def holds(self, track: Track) -> bool:
-        seen_well = track.places_seen_from >= self.places and track.nearest_m <= self.within_m
+        near_m = self.within_m + track.width_m / 2
+        seen_well = track.places_seen_from >= self.places and track.nearest_m <= near_m
         return seen_well or track.inspections >= MOST_TRIES
 
 
@@ -38,22 +42,39 @@ def unconfirmed(guess: Guess, confirmation: Confirmation, min_chance: float) -> 
     return None
 
 
-def beside(pose: Pose, track: Track, standoff_m: float) -> Pose:
-    """Return the place short of an object, on the straight way to it."""
-    left_m = ground_distance(pose.position, track.position) - standoff_m
-    return pose.moved(max(left_m, 0.0), pose.bearing_to(track.position))
+def likely_tracks(objects: ObjectMap, phrase: str | None) -> list[Track]:
+    return [track for track in objects.tracks(phrase or "") if track.chance >= LIKELY]
 
 
-def vantage(pose: Pose, track: Track) -> Pose:
-    """Return a new place from which an object should show well."""
-    range_m = max(VANTAGE_M, track.width_m)
-    place = beside(pose, track, range_m)
-    if ground_distance(place.position, pose.position) >= 1.5 * SECOND_PLACE_M:
-        return place
-    return _around(track.position, pose, range_m)
+def way_to_end(pose: Pose, guess: Guess, placement: Placement, objects: ObjectMap) -> Way:
+    """Return the way to where a leg ends."""
+    here, leg = (pose.x, pose.y), guess.leg
+    if leg.aim == "paired":
+        return [here, here]
+    way = way_on(here, placement.path)
+    if followed := likely_tracks(objects, leg.along):
+        way = following(way, max(followed, key=lambda track: track.width_m).footprint)
+    if leg.place.relation == "around" and guess.suspects:
+        way = circling(way, guess.suspects[0].track.position[:2])
+    return way
 
 
-def _around(centre: Position, pose: Pose, range_m: float) -> Pose:
+def way_to_vantage(pose: Pose, suspect: Suspect) -> Way:
+    """Return the way to a new place from which an object should show well."""
+    track, here = suspect.track, (pose.x, pose.y)
+    range_m = min(max(VANTAGE_M, track.width_m), 2 * VANTAGE_M)
+    way = way_on(here, (*suspect.placement.path[:-1], track.position[:2]))
+    way = cut(way, length_of(way) - range_m)
+    if math.dist(way[-1], here) >= 1.5 * SECOND_PLACE_M:
+        return way
+    return [here, _sidestep(track, pose, range_m)]
+
+
+def _sidestep(track: Track, pose: Pose, range_m: float) -> Spot:
+    centre = track.position
     outward = math.atan2(pose.y - centre[1], pose.x - centre[0])
     side = math.copysign(SIDESTEP, pose.bearing_to(centre))  # the side that needs less turning
-    return Pose(centre[0], centre[1], pose.z, outward + side).moved(range_m)
+    if ground_distance(pose.position, centre) > range_m:
+        side /= 2
+    there = Pose(centre[0], centre[1], pose.z, outward + side).moved(range_m)
+    return there.x, there.y

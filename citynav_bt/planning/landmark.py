@@ -11,9 +11,18 @@ class Landmark:
 
     phrase: str  # as a detector would be asked for it: "white warehouse"
     span: tuple[int, int] | None = None  # where the instruction names it, if it does word for word
+    sought: bool = True  # by the detector, which finds no junction and no end of a stretch
+    clues: tuple[str, ...] = ()  # other things that help to place it
+    given: bool = False  # by the episode file
 
 
 Landmarks = tuple[Landmark, ...]
+
+
+def phrases_to_find(landmarks: Sequence[Landmark]) -> tuple[str, ...]:
+    """Return what a detector is asked for."""
+    own = [landmark.phrase for landmark in landmarks if landmark.sought]
+    return tuple(dict.fromkeys([*own, *(clue for each in landmarks for clue in each.clues)]))
 
 
 def locate_landmarks(phrases: Sequence[str], instruction: str) -> Landmarks:

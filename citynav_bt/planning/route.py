@@ -11,6 +11,7 @@ class Visit:
 
     landmark: int  # its index in the instruction's landmarks
     position: Position
+    spot: Position | None = None  # where the drone is to be, if not at the landmark itself
 
 
 @dataclass(frozen=True)

@@ -3,11 +3,11 @@
 import math
 from collections.abc import Collection, Sequence
 
+from citynav_bt.belief.guesses import Belief, Suspect
 from citynav_bt.geometry import Pose, Position, ground_distance, wrap_angle
 from citynav_bt.instruction.plan import Step
 from citynav_bt.instruction.wording import describe
 from citynav_bt.perception import Scene, Sighting
-from citynav_bt.planning.belief import Belief, Suspect
 from citynav_bt.planning.landmark import Landmark
 from citynav_bt.planning.oroi import Oroi, best_of_each
 from citynav_bt.planning.places import Place

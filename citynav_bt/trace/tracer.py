@@ -7,11 +7,11 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Literal, cast
 
+from citynav_bt.belief.guesses import Belief, Suspect
 from citynav_bt.belief.hypothesis import Hypotheses, Hypothesis
 from citynav_bt.instruction.plan import Plan
 from citynav_bt.models.roles import Call
 from citynav_bt.perception.scene import Scene
-from citynav_bt.planning.belief import Belief, Suspect
 from citynav_bt.planning.landmark import Landmarks
 from citynav_bt.planning.oroi import Oroi
 from citynav_bt.planning.route import Route

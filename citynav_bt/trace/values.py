@@ -11,13 +11,13 @@ import numpy as np
 import PIL.Image
 from numpy.typing import NDArray
 
+from citynav_bt.belief.guesses import Belief
 from citynav_bt.belief.hypothesis import Hypothesis
 from citynav_bt.geometry import Position, View
 from citynav_bt.instruction.plan import Plan
 from citynav_bt.instruction.wording import describe
 from citynav_bt.models.roles import Call, Mask
 from citynav_bt.perception.scene import Scene, Sighting
-from citynav_bt.planning.belief import Belief
 from citynav_bt.planning.landmark import Landmark
 from citynav_bt.planning.oroi import Oroi
 from citynav_bt.planning.route import Route

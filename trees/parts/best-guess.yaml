@@ -1,6 +1,7 @@
 # yaml-language-server: $schema=../tree.schema.json
 version: 1
-description: Fly to the object likeliest to be the last landmark.
+description: Fly to where the plan is likeliest to end.
 do:
   - PlanBestGuess
   - ReactiveSequence: [AvoidObstacles, FlyToWaypoint]
+  - AdvanceLandmarks

@@ -10,7 +10,9 @@ do:
   - TrackObjects: {id: track}
   - LocateLandmarks
   - Sequence: {id: check, do: [CheckCrops, LocateLandmarks]}
+  - Reconsider: {id: reconsider}
   - Fallback:
+      - FollowDirections: {id: follow, height_m: $height_m}
       - ApproachLandmark: {id: approach, height_m: $height_m}
       - SearchUnseen: {id: search, height_m: $height_m}
       - Sequence:

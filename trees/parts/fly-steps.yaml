@@ -9,8 +9,9 @@ do:
         - Switch:
             port: step_kind
             cases:
-              climb: [ForceSuccess: [Climb]]  # as far as there is room
+              climb: [ForceSuccess: [FindLevel], ForceSuccess: [Climb]]  # as far as there is room
               turn: [Turn]
               go: [Forward]
               return: [ReturnToStart: {descend: false}]
+              home: [ReturnToStart]
               land: [ForceSuccess: [TouchDown]]

@@ -1,0 +1,225 @@
+"""What the score is told of a leg flown through the open air: a named feature for each clue.
+
+Each feature is a log likelihood, with a row for each story and a column for each place that it may
+end at. A clue's is the log of its chance of having been missed plus the odds of each thing that may
+be it. So what has not been seen rules nothing out, and each sighting can only support.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Protocol
+
+import numpy as np
+from scipy.spatial.distance import cdist
+from scipy.special import expit
+
+from citynav_bt.belief.legs import Leg
+from citynav_bt.belief.whereabouts import Floats
+from citynav_bt.instruction.plan import JUNCTION, Thing
+from citynav_bt.perception.coverage import Places
+from citynav_bt.perception.objects import Track
+
+UNDETECTABLE = 0.04  # the chance that a thing is missed however well the drone looks
+NEAR_M = 35.0  # from a thing's edge, for "by the pond" and "on your left"
+PAIR_M = 90.0  # between like things that are compared
+ON_IT_M = 12.0  # from a thing that is followed, or from the street that a junction is on
+CLUE_ODDS = 25.0  # for a sure thing in just the right place, against one that is there by chance
+MISCOUNT = 0.1  # the likelihood of each thing counted wrongly, and of the wrong side
+_OUTLINE_POINTS = 24
+
+
+class Surroundings(Protocol):
+    def known(self, phrase: str) -> "Known":
+        """Return what may be a phrase's thing, likeliest first."""
+
+    def missed(self, phrase: str, places: Places) -> Floats:
+        """Return the chance that its thing would have gone unseen at each place."""
+
+
+@dataclass(frozen=True, eq=False)
+class Known:
+    """The things seen that may be what one phrase names."""
+
+    tracks: Sequence[Track]
+    chances: Floats
+    arms: Floats | None = None  # how many streets meet at each, if they are junctions
+
+    @cached_property
+    def middles(self) -> Places:
+        return np.array([track.position[:2] for track in self.tracks]).reshape(-1, 2)
+
+    @cached_property
+    def outlines(self) -> list[Places]:
+        thinned = (t.footprint[:: 1 + len(t.footprint) // _OUTLINE_POINTS] for t in self.tracks)
+        return [
+            np.vstack([each, middle]) for each, middle in zip(thinned, self.middles, strict=True)
+        ]
+
+    @cached_property
+    def radii_m(self) -> Floats:
+        pairs = zip(self.outlines, self.middles, strict=True)
+        return np.array([np.linalg.norm(each - middle, axis=1).mean() for each, middle in pairs])
+
+    def gaps_m(self, places: Places) -> Floats:
+        """Return the distance from each place (row) to the nearest part of each thing."""
+        gaps = [cdist(places, outline).min(axis=1) for outline in self.outlines]
+        return np.array(gaps).reshape(-1, len(places)).T
+
+    def likeliest(self, most: int) -> "Known":
+        return Known(self.tracks[:most], self.chances[:most])
+
+
+@dataclass(frozen=True, eq=False)
+class Ways:
+    """Straight ways from each story's origin (row) to each of its ends (column)."""
+
+    origins: Places
+    headings: Floats  # in which each story sets out
+    ends: Floats  # (story, end, 2): first where its thing may be unseen, then each known one
+
+    @cached_property
+    def lengths_m(self) -> Floats:
+        return np.asarray(np.linalg.norm(self.ends - self.origins[:, None], axis=2))
+
+    @cached_property
+    def _units(self) -> Floats:
+        return (self.ends - self.origins[:, None]) / np.maximum(self.lengths_m, 1e-6)[..., None]
+
+    def beside(self, places: Places) -> tuple[Floats, Floats]:
+        """Return how far along each way, and to its right, each of some places is."""
+        north, east = np.moveaxis(places - self.origins[:, None], -1, 0)[:, :, None]
+        cos, sin = np.moveaxis(self._units, -1, 0)[..., None]
+        return north * cos + east * sin, east * cos - north * sin
+
+    def part_way(self, share: float) -> Floats:
+        return self.origins[:, None] + share * (self.ends - self.origins[:, None])
+
+
+def clue_features(leg: Leg, ways: Ways, own: Known, world: Surroundings) -> dict[str, Floats]:
+    """Return the features of all that a leg says but its moves."""
+    features: dict[str, Floats] = {}
+    for name, values in _Clues(leg, ways, own, world).features():
+        features[name] = features.get(name, 0) + values
+    return features
+
+
+@dataclass(frozen=True, eq=False)
+class _Clues:
+    leg: Leg
+    ways: Ways
+    own: Known
+    world: Surroundings
+
+    def features(self) -> Iterator[tuple[str, Floats]]:
+        leg, place = self.leg, self.leg.place
+        if place.count and not (place.tee and place.count == 1):
+            yield from self._counted(place.count)
+        if place.pick:
+            yield "picked", self._picked(place.pick)
+        if place.side in ("left", "right") and leg.is_a_thing:
+            yield "side", self._on_side(place.side)
+        if place.tee and self.own.arms is not None:
+            yield "side", np.log(np.where(np.append(3, self.own.arms) == 3, 1, MISCOUNT))[None]
+        for thing in leg.near:
+            yield "near", self._near(thing.what, self.ways.ends, NEAR_M)
+        for thing in leg.aside:
+            yield "aside", self._aside(thing)
+        for thing in leg.too_far:
+            yield "too_far", self._overshot(thing.what)
+        if leg.along:
+            reach_m = ON_IT_M if leg.aim == "stretch" else NEAR_M
+            yield "along", self._near(leg.along, self.ways.ends, reach_m)
+            if leg.to_end:
+                yield "along", self._at_the_end_of(leg.along)
+
+    def _missed(self, phrase: str, places: Floats) -> Floats:
+        missed = self.world.missed(phrase, places.reshape(-1, 2)).reshape(places.shape[:-1])
+        return UNDETECTABLE + (1 - UNDETECTABLE) * missed
+
+    def _near(self, phrase: str, places: Floats, reach_m: float) -> Floats:
+        known = self.world.known(phrase).likeliest(6)
+        fits = _bell(known.gaps_m(places.reshape(-1, 2)) / reach_m) @ known.chances
+        return np.log(self._missed(phrase, places) + CLUE_ODDS * fits.reshape(places.shape[:2]))
+
+    def _aside(self, thing: Thing) -> Floats:
+        known = self.world.known(thing.what).likeliest(4)
+        ahead_m, right_m = self.ways.beside(known.middles)
+        beyond_m = np.maximum(np.maximum(-ahead_m, ahead_m - self.ways.lengths_m[..., None]), 0)
+        gaps_m = np.maximum(np.hypot(beyond_m, right_m) - 1.5 * known.radii_m, 0)
+        fits = _bell(gaps_m / (ON_IT_M if thing.crossed else NEAR_M))
+        if thing.side in ("left", "right"):
+            fits = fits * _side_fit(thing.side, right_m)
+        missed = self._missed(thing.what, self.ways.part_way(0.5))
+        return np.log(missed + CLUE_ODDS / 2 * (fits @ known.chances))
+
+    def _overshot(self, phrase: str) -> Floats:
+        """A way that gets to the thing has gone too far, and one that stops just short fits."""
+        known = self.world.known(phrase).likeliest(4)
+        ahead_m, right_m = self.ways.beside(known.middles)
+        left_m = ahead_m - self.ways.lengths_m[..., None]
+        in_line = _bell(np.maximum(np.abs(right_m) - known.radii_m, 0) / (1.5 * NEAR_M))
+        in_line = in_line * (ahead_m > 0) * known.chances
+        passed = (in_line * expit(-left_m / 5)).max(axis=2, initial=0)
+        short = (in_line * (left_m > 0) * _bell(left_m / PAIR_M)).max(axis=2, initial=0)
+        return np.asarray(np.log1p(-(1 - UNDETECTABLE) * passed) + np.log1p(2 * short))
+
+    def _at_the_end_of(self, phrase: str) -> Floats:
+        further = self.ways.ends + (self.ways.ends - self.ways.part_way(0.75))
+        return -np.maximum(self._near(phrase, further, ON_IT_M), 0)
+
+    def _on_side(self, side: str) -> Floats:
+        north, east = np.moveaxis(self.ways.ends - self.ways.origins[:, None], -1, 0)
+        headings = self.ways.headings[:, None]
+        return np.log(_side_fit(side, east * np.cos(headings) - north * np.sin(headings)))
+
+    def _counted(self, count: int) -> Iterator[tuple[str, Floats]]:
+        """Compare the like things on the way with the count. Too few may have been missed."""
+        ahead_m, right_m = self.ways.beside(self.own.middles)
+        if self.leg.place.what == JUNCTION:
+            margin_m, width_m = 1.5 * ON_IT_M, ON_IT_M + 0.05 * np.abs(ahead_m)
+        else:
+            margin_m, width_m = 5.0, NEAR_M + 0.2 * np.abs(ahead_m)
+        between = (ahead_m > margin_m) & (ahead_m < self.ways.lengths_m[..., None] - margin_m)
+        excess = (between * _bell(right_m / width_m) ** 0.5) @ self.own.chances - (count - 1)
+        on_the_way = (self.ways.part_way(share) for share in (0.25, 0.5, 0.75))
+        missed = np.mean([self._missed(self.leg.place.what, each) for each in on_the_way], axis=0)
+        yield "too_many", np.maximum(excess, 0) * np.log(MISCOUNT)
+        yield "too_few", np.maximum(-excess, 0) * np.log(np.maximum(missed, MISCOUNT))
+
+    def _picked(self, pick: str) -> Floats:
+        """The one that is meant has a lesser one near it, and no greater one."""
+        own, ends = self.own, self.ways.ends
+        gaps_m = np.linalg.norm(ends[:, :, None] - own.middles, axis=3)
+        is_another = 1 - np.eye(ends.shape[1], len(own.tracks), -1)
+        rivals = _bell(gaps_m / PAIR_M) * own.chances * is_another
+        merits = self._merits(pick)
+        wins = expit(merits[:, :, None] - merits[:, None, 1:])
+        if pick not in ("nearest", "farthest", "leftmost", "rightmost"):
+            wins[:, 0] = 0.5  # the size of a thing that has not been seen
+        unbeaten = np.log1p(-(1 - UNDETECTABLE) * rivals**0.5 * (1 - wins) * own.chances**0.5)
+        alone = 1.0 if pick == "nearest" else self._missed(self.leg.place.what, ends)
+        return np.asarray(unbeaten.sum(axis=2) + np.log(alone + CLUE_ODDS * (rivals * wins).sum(2)))
+
+    def _merits(self, pick: str) -> Floats:
+        """Return each end's measure of what is compared, in units of its error."""
+        ways = self.ways
+        sign = -1 if pick in ("lowest", "smallest", "nearest", "leftmost") else 1
+        if pick in ("nearest", "farthest"):
+            return sign * ways.lengths_m / 3
+        if pick in ("leftmost", "rightmost"):
+            north, east = np.moveaxis(ways.ends - ways.origins[:, None], -1, 0)
+            angles = np.arctan2(east, north) - ways.headings[:, None]
+            return np.asarray(sign * np.angle(np.exp(1j * angles)) / np.radians(1.5))
+        heights_m = np.array([track.height_m for track in self.own.tracks])
+        sizes_m = heights_m if pick in ("tallest", "lowest") else heights_m + 3 * self.own.radii_m
+        merits = sign * np.log(np.append(1, sizes_m) + 1) / 0.05
+        return np.tile(merits, (len(ways.origins), 1))
+
+
+def _bell(errors: Floats) -> Floats:
+    return np.asarray(np.exp(-np.square(errors) / 2))
+
+
+def _side_fit(side: str, right_m: Floats) -> Floats:
+    return np.asarray(MISCOUNT + (1 - MISCOUNT) * expit(right_m / (4 if side == "right" else -4)))

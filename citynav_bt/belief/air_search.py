@@ -1,0 +1,201 @@
+"""Lays a plan on what the camera has seen, through the open air, for all its legs at once.
+
+Each of a few thousand stories follows the plan from the start, and ends each leg at a thing that
+was seen or at a place where it could have been missed. Stories are kept in proportion to their
+scores (a particle smoother). So a later landmark can settle which of two like objects was meant,
+and a fruitless search shifts belief back to the one that was passed over.
+"""
+
+import math
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.spatial.distance import cdist
+
+from citynav_bt.belief.air_clues import UNDETECTABLE, Known, Surroundings, Ways, clue_features
+from citynav_bt.belief.legs import Leg, Travel
+from citynav_bt.belief.relations import middles_of, spots_by
+from citynav_bt.belief.whereabouts import STORIES, Courses, Dreamer, Floats, Whereabouts, bearings
+from citynav_bt.perception.coverage import Places
+from citynav_bt.perception.objects import Track
+
+if TYPE_CHECKING:
+    from citynav_bt.belief.score import Score
+
+BLUR_M = 14.0  # how far around itself a story speaks for
+PAST_A_JUNCTION_M = 14.0
+UNSEEN = -1
+
+Indexes = NDArray[np.intp]
+
+
+@dataclass(frozen=True, eq=False)
+class Told:
+    """One leg, as each story tells it."""
+
+    picks: Indexes  # into the leg's known things, or UNSEEN
+    things: Places  # where its thing stands
+    corners: Floats
+    spots: Places  # where it ends
+    headings: Floats
+    scores: Floats
+
+    def only(self, stories: Indexes) -> "Told":
+        return Told(*(getattr(self, field.name)[stories] for field in fields(self)))
+
+
+@dataclass(frozen=True, eq=False)
+class Options:
+    """The ends that each story (row) could give a leg (column), and what the score is told."""
+
+    courses: Courses
+    ways: Ways
+    features: dict[str, Floats]
+
+
+@dataclass(frozen=True)
+class AirSearch:
+    """One plan's search."""
+
+    legs: Sequence[Leg]
+    world: Surroundings
+    dreamer: Dreamer
+    score: "Score"
+
+    def stories(self) -> list[Told]:
+        """Return equally likely stories, a leg at a time."""
+        told: list[Told] = []
+        for leg in self.legs:
+            options = self.options(told)
+            scores = self.score.weigh("air", options.features)
+            stories, columns = _resample(np.exp(scores - scores.max()), self.dreamer.rng)
+            told = [each.only(stories) for each in told]
+            told.append(self.telling(leg, options, stories, columns, told, scores))
+        return told
+
+    def options(self, told: Sequence[Told]) -> Options:
+        """Return the ends of the leg that follows some that have been told."""
+        number = len(told)
+        leg, before = self.legs[number], self.legs[number - 1] if told else None
+        here = Whereabouts.at(self.dreamer.start)
+        if told:
+            here = Whereabouts(told[-1].spots, told[-1].headings)
+        is_second = before is not None and before.aim == "paired"
+        if is_second:
+            here = Whereabouts(told[-1].things, here.headings)
+        courses = self.dreamer.courses(here, leg, any_way=is_second)
+        own = self.world.known(leg.place.what)
+        earlier = self._earlier(number)
+        if earlier is not None:
+            again = self.dreamer.rng.random(STORIES) < self.dreamer.habits.again
+            ends = np.where(again[:, None], told[earlier].things, courses.ends)
+            courses = Courses(courses.corners, ends, courses.headings)
+
+        middles = np.broadcast_to(own.middles, (STORIES, *own.middles.shape))
+        ends = np.concatenate([courses.ends[:, None], middles], axis=1)
+        origins, headings = courses.origins, courses.headings
+        if not leg.moves:  # sides are then those of the heading that the drone has
+            headings = here.headings
+        counts_from = self._first_of_its_step(number)
+        if leg.place.count and counts_from < number:
+            origins = told[counts_from].corners[:, -1]
+        ways = Ways(origins, headings, ends)
+        features = self._own_features(leg, courses, own) | clue_features(leg, ways, own, self.world)
+        if told and leg.is_a_thing and earlier is None:
+            features["same"] = np.linalg.norm(ends - told[-1].things[:, None], axis=2) < BLUR_M / 2
+        return Options(courses, ways, features)
+
+    def _own_features(self, leg: Leg, courses: Courses, own: Known) -> dict[str, Floats]:
+        seen = np.append(0.0, np.ones(len(own.tracks)))[None]
+        missed = np.ones((STORIES, 1))
+        if leg.aim != "stretch":
+            missed = self.world.missed(leg.place.what, courses.ends)[:, None]
+        blurs_m2 = BLUR_M**2 + own.radii_m**2
+        gaps_m = own.gaps_m(courses.ends)
+        # Student's t, which is heavier in the tail than a Gaussian: no place is ruled out.
+        densities = -np.log(math.tau * blurs_m2) - 2.5 * np.log1p(gaps_m**2 / (3 * BLUR_M**2))
+        is_junction = leg.aim == "junction"
+        rivals = 0.0 if is_junction else math.log(max(own.chances.sum(), 1))
+        return {
+            "course": np.column_stack([np.zeros(STORIES), densities]),
+            "junction" if is_junction else "thing": seen,
+            "likeness": np.append(0, np.log(own.chances + 1e-9))[None],
+            "rivals": seen * rivals,
+            "missed": (1 - seen) * np.log(UNDETECTABLE + (1 - UNDETECTABLE) * missed),
+        }
+
+    def telling(
+        self,
+        leg: Leg,
+        options: Options,
+        stories: Indexes,
+        columns: Indexes,
+        told: Sequence[Told],
+        scores: Floats,
+    ) -> Told:
+        """Return a leg as some stories tell it, given the end that each has picked."""
+        courses, picks = options.courses, columns + UNSEEN
+        corners, headings = courses.corners[stories], courses.headings[stories]
+        things = options.ways.ends[stories, columns]
+        spots, origins = things.copy(), corners[:, -1]
+        own = self.world.known(leg.place.what)
+        for pick in np.unique(picks[picks != UNSEEN]) if leg.is_a_thing else ():
+            rows, track = picks == pick, own.tracks[pick]
+            things[rows] = middles_of(track, origins[rows])
+            spots[rows] = spots_by(leg.place, track, origins[rows])
+            if leg.place.relation == "between":
+                spots[rows] = (things[rows] + _partner(track, own, origins[rows])) / 2
+
+        # A street keeps its heading past what stands beside it.
+        if not (leg.is_a_thing and leg.moves and isinstance(leg.moves[-1], Travel)):
+            has_moved = np.linalg.norm(things - origins, axis=1) > BLUR_M
+            headings = np.where(has_moved, bearings(origins, things), headings)
+        if leg.aim == "junction" and leg is self.legs[-1]:
+            sign = {"before": -1, "beyond": 1}.get(leg.place.relation or "", 0)
+            along = np.column_stack([np.cos(headings), np.sin(headings)])
+            spots += sign * (leg.place.offset_m or PAST_A_JUNCTION_M) * along
+        elif leg.aim in ("faced", "paired"):
+            spots = origins
+        elif told and self.legs[len(told) - 1].aim == "paired":
+            spots, corners = (things + told[-1].things) / 2, told[-1].corners
+            headings = bearings(corners[:, -1], spots)
+        return Told(picks, things, corners, spots, headings, scores[stories, columns])
+
+    def _earlier(self, number: int) -> int | None:
+        """Return an earlier leg whose thing this one names again, with others in between."""
+        leg = self.legs[number]
+        if not leg.is_a_thing or leg.place.count or leg.place.pick:
+            return None
+        for earlier in reversed(range(number)):
+            other = self.legs[earlier]
+            is_apart = earlier < number - 1 or not leg.moves or other.aim == "faced"
+            if _words(leg) <= _words(other) and other.aim != "paired" and is_apart:
+                return earlier if other.index != leg.index else None
+        return None
+
+    def _first_of_its_step(self, number: int) -> int:
+        index = self.legs[number].index
+        return next((at for at in range(number) if self.legs[at].index == index >= 0), number)
+
+
+def _words(leg: Leg) -> set[str]:
+    return set(re.findall(r"\w+", leg.place.what.casefold()))
+
+
+def _partner(track: Track, own: Known, origins: Places) -> Places:
+    """ "Between" with one phrase means two like things or, where there is one, half the way."""
+    others = [each is not track for each in own.tracks] & (own.chances > 0.5)
+    gaps_m = np.where(others, cdist([track.position[:2]], own.middles)[0], np.inf)
+    return own.middles[[gaps_m.argmin()]] if gaps_m.min() < 10 * BLUR_M else origins
+
+
+def _resample(weights: Floats, rng: np.random.Generator) -> tuple[Indexes, Indexes]:
+    """Draw (row, column) pairs in proportion to their weights, evenly spaced to cut the noise."""
+    by_column = np.cumsum(weights.T.ravel())
+    marks = (np.arange(STORIES) + rng.random()) / STORIES * by_column[-1]
+    columns, rows = np.divmod(np.searchsorted(by_column, marks), len(weights))
+    return rows, columns

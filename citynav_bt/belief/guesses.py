@@ -1,0 +1,69 @@
+"""The belief: the likeliest hypotheses, and what all of them together say of each landmark."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from citynav_bt.belief.hypothesis import Hypotheses, Placement
+from citynav_bt.belief.legs import Leg
+from citynav_bt.geometry import Position, ground_distance
+from citynav_bt.perception.coverage import Places
+from citynav_bt.perception.objects import SAME_WITHIN_M, Track
+
+
+@dataclass(frozen=True, eq=False)
+class Suspect:
+    """An object, and the probability that it is the one that the instruction means."""
+
+    track: Track
+    chance: float
+    placement: Placement  # the leg as flown to it
+
+    def __repr__(self) -> str:
+        x, y, _ = self.track.position
+        return f"{self.track.phrase} at ({x:.0f}, {y:.0f}): {self.chance:.0%}"
+
+
+@dataclass(frozen=True, eq=False)
+class Guess:
+    """Where one landmark may be."""
+
+    leg: Leg
+    suspects: tuple[Suspect, ...]  # likeliest first
+    places: Places  # where it may stand unseen
+    chances: NDArray[np.float64]  # that it is at each place, and that a look would find it
+    likeliest: Placement  # seen or not
+    sureness: float  # that the leg ends near where that does
+    clues: tuple[Track, ...] = ()  # other things that bear on it, likeliest first
+
+    def chance_at(self, place: Position) -> float:
+        """Return the probability that the landmark is an object seen at a place."""
+        return sum(
+            each.chance
+            for each in self.suspects
+            if ground_distance(each.track.position, place) <= 2 * SAME_WITHIN_M
+        )
+
+    @property
+    def best_chance(self) -> float:
+        return self.suspects[0].chance if self.suspects else 0.0
+
+
+@dataclass(frozen=True, eq=False)
+class Belief:
+    """A guess for each landmark, and the likeliest ways in which they all lie."""
+
+    guesses: tuple[Guess, ...]
+    hypotheses: Hypotheses = ()
+
+    def __repr__(self) -> str:
+        return "; ".join(repr(g.suspects[0]) if g.suspects else "unseen" for g in self.guesses)
+
+    def unseen(self, progress: int, later: float) -> tuple[Places, NDArray[np.float64]]:
+        """Return the places left to search, each landmark counting `later` times the one before."""
+        ahead = self.guesses[progress:]
+        if not ahead:
+            return np.zeros((0, 2)), np.zeros(0)
+        chances = [guess.chances * later**order for order, guess in enumerate(ahead)]
+        return np.concatenate([guess.places for guess in ahead]), np.concatenate(chances)

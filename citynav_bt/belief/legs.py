@@ -1,0 +1,185 @@
+"""A plan as legs: the moves that lead to each place which has to be found, and the clues to it."""
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from citynav_bt.geometry import STEP_M
+from citynav_bt.instruction.agreement import same_phrase
+from citynav_bt.instruction.plan import JUNCTION, START, Place, Plan, Step, Thing
+
+STRETCH = "end of the stretch"  # the landmark of a step that ends at no thing
+
+# `faced` and `paired` things are found, and not flown to. A pair has the spot between.
+Aim = Literal["reached", "passed", "faced", "paired", "junction", "stretch"]
+IsRoad = Callable[[str], bool]
+
+
+@dataclass(frozen=True)
+class Turn:
+    angle: float  # to the right
+
+
+@dataclass(frozen=True)
+class Face:
+    heading: float  # by the compass
+
+
+@dataclass(frozen=True)
+class Travel:
+    """A straight stretch, whose length may be given in metres or in city blocks."""
+
+    distance_m: float = 0.0
+    blocks: float = 0
+
+
+@dataclass(frozen=True)
+class Home:
+    """A return to the start."""
+
+
+Move = Turn | Face | Travel | Home
+
+
+@dataclass(frozen=True)
+class Leg:
+    """The way from one place that is found by sight to the next."""
+
+    place: Place
+    aim: Aim = "reached"
+    index: int = -1  # of the plan's step that holds it, or -1 where the plan does not
+    moves: tuple[Move, ...] = ()
+    near: tuple[Thing, ...] = ()
+    aside: tuple[Thing, ...] = ()  # crossed, or kept to one side
+    too_far: tuple[Thing, ...] = ()
+    avoiding: tuple[Thing, ...] = ()
+    along: str | None = None  # what is followed, unless it is a road
+    to_end: bool = False
+
+    @property
+    def is_a_thing(self) -> bool:
+        return self.aim not in ("junction", "stretch")
+
+    @property
+    def clues(self) -> tuple[str, ...]:
+        """The phrases of the other things that it mentions."""
+        things = (*self.near, *self.aside, *self.too_far, *self.avoiding)
+        phrases = [*(thing.what for thing in things), *filter(None, [self.along])]
+        return tuple(each for each in dict.fromkeys(phrases) if each not in (JUNCTION, START))
+
+
+def legs_of(plan: Plan, is_road: IsRoad) -> list[Leg]:
+    """Return a leg for each place of a plan that has to be found."""
+    legs: list[Leg] = []
+    moves: list[Move] = []
+    for index, step in enumerate(plan.steps):
+        for event in _events(step, is_road):
+            if isinstance(event, Leg):
+                legs.append(replace(event, index=index, moves=_merged(moves)))
+                moves = []
+            else:
+                moves.append(event)
+    return legs
+
+
+def legs_to(phrases: Sequence[str], legs: Sequence[Leg]) -> list[Leg]:
+    """Return the leg to each of some landmarks. It takes in the moves of any that they skip."""
+    found: list[Leg] = []
+    for phrase in phrases:
+        named = [at for at, leg in enumerate(legs) if leg.place.what == phrase] or [
+            at for at, leg in enumerate(legs) if same_phrase(leg.place.what, phrase)
+        ]
+        if not named:
+            aim: Aim = "junction" if phrase == JUNCTION else "reached"
+            found.append(Leg(Place(what=phrase), aim))
+            continue
+        *skipped, leg = legs[: named[0] + 1]
+        moves = [move for each in skipped for move in (*each.moves, Travel())]
+        place = leg.place.model_copy(update={"what": phrase})
+        found.append(replace(leg, place=place, moves=_merged([*moves, *leg.moves])))
+        legs = legs[named[0] + 1 :]
+    return found
+
+
+def _events(step: Step, is_road: IsRoad) -> Iterator[Move | Leg]:
+    if step.heading_deg is not None:
+        yield Face(math.radians(step.heading_deg))
+    elif step.degrees is not None:
+        yield Turn(math.radians(step.degrees))
+    elif step.toward == START:
+        yield Turn(math.pi)
+    elif step.toward:
+        yield Leg(Place(what=step.toward), "faced")
+    if step.do == "go" or step.to:  # a chat model may give the place with the landing
+        yield from _going(step, is_road)
+
+
+def _going(step: Step, is_road: IsRoad) -> Iterator[Move | Leg]:
+    along = None if step.along is None or is_road(step.along) else step.along
+    aside = tuple(thing for thing in step.passing if thing.side or thing.crossed)
+    passed = [it for it in step.passing if it not in aside and it.what not in (JUNCTION, START)]
+    place, travel = _end_of(step, along), _travel_of(step)
+    if place is None and not travel.distance_m and step.passing:
+        place = Place(**step.passing[-1].model_dump(), relation="beyond")
+        aside = tuple(thing for thing in aside if thing is not step.passing[-1])
+        passed = [thing for thing in passed if thing is not step.passing[-1]]
+    if travel != Travel():  # a length is the whole step's, so it cannot be shared out
+        aside, passed = (*aside, *passed), []
+    is_straight = bool(step.along and not along) or place is None or place.what == JUNCTION
+    for thing in passed:
+        yield from [Travel()] * is_straight
+        yield Leg(Place(**thing.model_dump()), "passed", avoiding=step.avoiding, along=along)
+    if place and place.what == START:
+        yield Home()
+    elif is_straight or travel != Travel():
+        yield travel
+
+    leg = Leg(
+        place or Place(what=STRETCH),
+        near=step.near,
+        aside=aside,
+        too_far=step.too_far,
+        avoiding=step.avoiding,
+        along=along,
+        to_end=step.to_end,
+    )
+    if place is None or place.what == START:
+        is_guided = along or step.avoiding or step.blocks or step.to_end
+        if is_guided or (leg.clues and not travel.distance_m and place is None):
+            yield replace(leg, place=Place(what=STRETCH), aim="stretch")
+    elif place.what == JUNCTION:
+        yield replace(leg, aim="junction")
+    elif place.relation == "between" and step.near:
+        yield replace(leg, aim="paired", near=())
+        yield Leg(Place(what=step.near[0].what, relation="between"), avoiding=step.avoiding)
+    else:
+        yield leg
+
+
+def _end_of(step: Step, along: str | None) -> Place | None:
+    """A whole number of blocks ends at a junction, and so does a road."""
+    if step.to is None and step.blocks and step.blocks % 1 == 0:
+        return Place(what=JUNCTION, count=min(int(step.blocks), 99))
+    if step.to is None and step.to_end and not along:
+        return Place(what=JUNCTION, tee=True)
+    return step.to
+
+
+def _travel_of(step: Step) -> Travel:
+    if step.distance_m or step.paces:
+        return Travel(step.distance_m or STEP_M * (step.paces or 0))
+    if step.to and step.to.what == JUNCTION and not step.blocks:
+        return Travel(blocks=step.to.count or 1)
+    return Travel(blocks=step.blocks or 0)
+
+
+def _merged(moves: list[Move]) -> tuple[Move, ...]:
+    """Join travels that follow each other: "follow the road straight for 80 m" is one."""
+    merged: list[Move] = []
+    for move in moves:
+        if merged and isinstance(move, Travel) and isinstance(last := merged[-1], Travel):
+            merged[-1] = Travel(last.distance_m + move.distance_m, last.blocks + move.blocks)
+        else:
+            merged.append(move)
+    return tuple(merged)

@@ -1,0 +1,157 @@
+"""Where a plan lies on what the camera has seen."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
+from itertools import groupby
+from typing import TYPE_CHECKING
+
+import numpy as np
+from scipy.spatial.distance import cdist
+
+from citynav_bt.belief.air_clues import UNDETECTABLE, Known
+from citynav_bt.belief.air_search import UNSEEN, AirSearch, Indexes, Told
+from citynav_bt.belief.guesses import Belief, Guess, Suspect
+from citynav_bt.belief.hypothesis import Hypothesis, Placement
+from citynav_bt.belief.legs import Leg
+from citynav_bt.belief.whereabouts import STORIES, Dreamer, Floats, Habits
+from citynav_bt.geometry import Pose
+from citynav_bt.instruction.plan import JUNCTION
+from citynav_bt.perception.coverage import Places
+from citynav_bt.perception.extent import Extent
+from citynav_bt.perception.objects import ObjectMap, Track
+from citynav_bt.perception.streets import SeenStreets
+
+if TYPE_CHECKING:
+    from citynav_bt.belief.score import Score
+
+MOST_TRACKS = 20  # for each phrase
+MOST_HYPOTHESES = 3
+TOGETHER_M = 18.0  # ends this near each other pool their chances
+BEARS_ON_M = 90.0  # a clue further from where a leg may end is not worth a check
+
+
+@dataclass(eq=False)
+class Sights:
+    """The objects and junctions seen so far, and where the drone has looked for them."""
+
+    objects: ObjectMap
+    streets: SeenStreets | None = None
+    ruled_out: Collection[Track] = ()
+    _known: dict[str, Known] = field(default_factory=dict)
+
+    def known(self, phrase: str) -> Known:
+        if phrase not in self._known:
+            self._known[phrase] = self._junctions() if phrase == JUNCTION else self._things(phrase)
+        return self._known[phrase]
+
+    def missed(self, phrase: str, places: Places) -> Floats:
+        if phrase != JUNCTION:
+            return self.objects.coverage.chance_missed(places)
+        return self.streets.unseen(places) if self.streets else np.ones(len(places))
+
+    def _things(self, phrase: str) -> Known:
+        tracks = [track for track in self.objects.tracks(phrase) if track not in self.ruled_out]
+        tracks = sorted(tracks, key=lambda track: track.chance, reverse=True)[:MOST_TRACKS]
+        return Known(tracks, np.array([track.chance for track in tracks]))
+
+    def _junctions(self) -> Known:
+        junctions = sorted(self.streets.junctions if self.streets else (), key=lambda j: -j.chance)
+        ground_z = self.objects.coverage.ground_z or 0.0
+        return Known(
+            [Track(JUNCTION, Extent.at((*each.spot, ground_z))) for each in junctions],
+            np.array([each.chance for each in junctions]),
+            np.array([len(each.arms) for each in junctions]),
+        )
+
+
+@dataclass(frozen=True)
+class Scale:
+    """The lengths that a tree fixes. The others come from what is seen."""
+
+    block_m: float | None = None
+    stretch_m: float | None = None
+
+
+def air_search(
+    legs: Sequence[Leg], start: Pose, sights: Sights, score: "Score", scale: Scale, seed: int
+) -> AirSearch:
+    habits = Habits(**score.named["habits"])
+    block_m = scale.block_m or (sights.streets and sights.streets.block_m) or habits.block_m
+    stretch_m = scale.stretch_m or habits.stretch_blocks * block_m
+    dreamer = Dreamer(habits, start, block_m, stretch_m, np.random.default_rng(seed))
+    return AirSearch(legs, sights, dreamer, score)
+
+
+def belief_of(search: AirSearch) -> Belief:
+    """Return the belief about every leg, given all that has been seen."""
+    told = search.stories()
+    guesses = tuple(_guess(search, *each) for each in zip(search.legs, told, strict=True))
+    if not told:
+        return Belief(())
+    hypotheses: list[Hypothesis] = []
+    left, last = np.arange(STORIES), search.legs[-1]
+    while len(left) and len(hypotheses) < MOST_HYPOTHESES:
+        stories = _crowd(told[-1].spots, left)
+        is_unseen = last.is_a_thing and (told[-1].picks[stories] == UNSEEN).mean() > 0.5
+        placements = [
+            _placement(leg, each, _crowd(each.spots, stories))
+            for leg, each in zip(search.legs, told, strict=True)
+        ]
+        unseen_goal = last.place.what if is_unseen else None
+        hypotheses.append(Hypothesis(_by_step(placements), len(stories) / STORIES, unseen_goal))
+        left = np.setdiff1d(left, stories)
+    return Belief(guesses, tuple(hypotheses))
+
+
+def _guess(search: AirSearch, leg: Leg, told: Told) -> Guess:
+    own = search.world.known(leg.place.what)
+    shares = np.bincount(told.picks[told.picks != UNSEEN], minlength=len(own.tracks)) / STORIES
+    suspects = []
+    for pick in np.argsort(-shares, kind="stable")[: np.count_nonzero(shares)]:
+        stories = _crowd(told.spots, np.flatnonzero(told.picks == pick))
+        placement = _placement(leg, told, stories)
+        suspects.append(Suspect(own.tracks[pick], float(shares[pick]), placement))
+    unseen = told.things[told.picks == UNSEEN]
+    findable = (1 - UNDETECTABLE) * search.world.missed(leg.place.what, unseen)
+    chances = findable / (UNDETECTABLE + findable) / STORIES
+    if leg.aim == "stretch" and not leg.clues:
+        chances = np.zeros(len(unseen))
+    crowd = _crowd(told.spots, np.arange(STORIES))
+    likeliest, clues = _placement(leg, told, crowd), _clues(search, leg, told)
+    return Guess(leg, tuple(suspects), unseen, chances, likeliest, len(crowd) / STORIES, clues)
+
+
+def _clues(search: AirSearch, leg: Leg, told: Told) -> tuple[Track, ...]:
+    compared = [leg.place.what] if leg.is_a_thing and (leg.place.pick or leg.place.count) else []
+    some = np.s_[:: STORIES // 30]
+    places = np.vstack([told.things[some], (told.things[some] + told.corners[some, -1]) / 2])
+    tracks = []
+    for known in map(search.world.known, (*leg.clues, *compared)):
+        near = (known.gaps_m(places) < BEARS_ON_M).mean(axis=0) >= 0.2
+        tracks += [track for track, is_near in zip(known.tracks, near, strict=True) if is_near]
+    return tuple(sorted(tracks, key=lambda track: -track.chance))
+
+
+def _crowd(spots: Places, stories: Indexes) -> Indexes:
+    """Return the largest group of some stories that end together."""
+    some = spots[stories[:: 1 + len(stories) // 150]]
+    around = cdist(some, some) <= TOGETHER_M
+    middle = np.median(some[around[around.sum(axis=1).argmax()]], axis=0)
+    gaps_m = np.linalg.norm(spots[stories] - middle, axis=1)
+    return np.asarray(stories[gaps_m <= max(TOGETHER_M, gaps_m.min())])
+
+
+def _placement(leg: Leg, told: Told, stories: Indexes) -> Placement:
+    path = np.vstack([np.median(told.corners[stories], 0), np.median(told.spots[stories], 0)])
+    spots = tuple((float(x), float(y)) for x, y in path)
+    return Placement(leg.index, spots, float(told.scores[stories].mean()))
+
+
+def _by_step(placements: Sequence[Placement]) -> tuple[Placement, ...]:
+    """Join the legs of each step."""
+    joined = []
+    for step, grouped in groupby(placements, lambda each: each.step):
+        legs = list(grouped)
+        path = (*legs[0].path, *(spot for leg in legs[1:] for spot in leg.path[1:]))
+        joined.append(Placement(step, path, sum(leg.score for leg in legs)))
+    return tuple(joined)
