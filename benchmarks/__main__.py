@@ -11,6 +11,7 @@ from benchmarks import (
     navigation,
     paper,
     rivals,
+    signs,
     speed,
     streets,
 )
@@ -20,6 +21,7 @@ PARTS = {
     "manhattan": streets.flights,
     "manhattan-clues": streets.clues,
     "manhattan-labels": streets.labels,
+    "signs": signs.main,
     "map-size": streets.map_size,
     "plus-24": navigation.indicative,
     "steering": paper.steering,

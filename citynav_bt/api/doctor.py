@@ -16,7 +16,7 @@ from citynav_bt.files import write_output
 from citynav_bt.geometry import Pose, View
 from citynav_bt.instruction.reading import read_plan
 from citynav_bt.models import ModelSet
-from citynav_bt.models.checkup import SENTENCE, check_language_model
+from citynav_bt.models.checkup import SENTENCE, check_language_model, check_ocr
 from citynav_bt.models.prompts import PromptLibrary
 from citynav_bt.models.roles import UnusableReplyError
 from citynav_bt.option_groups import DOCTOR
@@ -29,6 +29,7 @@ from citynav_bt.sim.airsim.simulator import AirSimSimulator
 
 __all__ = ["Finding", "diagnose"]
 
+_ROLES = ("language", "reader", "detector", "captioner", "segmenter", "embedder", "ocr")
 _BLANK = View(np.zeros((64, 64, 3), np.uint8), np.ones((64, 64), np.float32), Pose(0, 0, 0), 1.5)
 
 
@@ -88,7 +89,7 @@ def diagnose(
     yield (key := _finding("key and packages", check_key))
     if key.ok:
         with closing(equipment.open_models(profile, checked)) as opened:
-            for role in ("language", "reader", "detector", "captioner", "segmenter", "embedder"):
+            for role in _ROLES:
                 yield _finding(role, partial(_try_role, role, opened, (*views, _BLANK)[0]))
 
 
@@ -111,6 +112,8 @@ def _try_role(role: str, models: ModelSet, view: View) -> str:
             return f"{len(models.detector.detect(view.rgb, ['building']))} boxes for 'building'"
         case "captioner":
             return ", ".join(models.captioner.caption([view.rgb], "caption@1")[0]) or "no names"
+        case "ocr":
+            return check_ocr(models)
         case "segmenter":
             (mask,) = models.segmenter.segment(view, [(0, height / 2, width / 2, height)])
             return f"a mask of {mask.sum()} pixels"

@@ -1,12 +1,20 @@
-"""Asks the configured language model one real question, for `citynav doctor`."""
+"""Gives the language model and the OCR one real task each, for `citynav doctor`."""
 
+from typing import cast
+
+import numpy as np
+from PIL import Image as Pillow
+from PIL import ImageDraw
 from pydantic import BaseModel
 
+from citynav_bt.errors import InputError
+from citynav_bt.geometry import Pose, View
 from citynav_bt.models.language.settings import SCORING
 from citynav_bt.models.modelset import ModelSet
-from citynav_bt.models.roles import Call, Candidates, Question
+from citynav_bt.models.roles import Call, Candidates, LineOcr, Question, reads_boards
 
 SENTENCE = "Fly past the kiosk and land by the red gate."
+SIGN = "Corner Bakery"
 _IN_VIEW = ("kiosk", "car park")
 
 
@@ -42,3 +50,20 @@ def check_language_model(models: ModelSet) -> str:
     if facts.get("sampled"):
         found.append("It samples its replies, so each seed gets its own")
     return ". ".join(found)
+
+
+def check_ocr(models: ModelSet) -> str:
+    """Return what the OCR read on a plain board, or raise `InputError` if it read nothing."""
+    board = Pillow.new("RGB", (256, 64), "white")
+    ImageDraw.Draw(board).text((128, 32), SIGN, "black", anchor="mm", font_size=28)
+    image = np.array(board)
+    if reads_boards(models.ocr):
+        view = View(image, np.full(image.shape[:2], 10, np.float32), Pose(0, 0, 0), 1.0)
+        lines = [line for each in models.ocr.read_boards(view) for line in each.lines]
+    else:
+        ocr = cast(LineOcr, models.ocr)
+        crops = [np.array(board.crop(box)) for box in ocr.find_lines(image)]
+        lines = [each.text for each in ocr.read_lines(crops)]
+    if not any(lines):
+        raise InputError(f"It read nothing on a board with '{SIGN}'. Check the profile's 'ocr'.")
+    return f"read '{SIGN}' as: {' '.join(lines)}"

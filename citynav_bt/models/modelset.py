@@ -12,6 +12,7 @@ from citynav_bt.models.language import LanguageSettings, open_language
 from citynav_bt.models.language.captioner import ChatCaptioner
 from citynav_bt.models.language.chat import ChatLanguageModel
 from citynav_bt.models.meter import Facts, Listener, Meter, Witness
+from citynav_bt.models.ocr import RapidOcr
 from citynav_bt.models.oracle import ORACLE, Oracle
 from citynav_bt.models.plugged import Backends, PluggedBackend, PluginSettings, proposals_of
 from citynav_bt.models.profile import Profile
@@ -22,6 +23,7 @@ from citynav_bt.models.roles import (
     Detector,
     Embedder,
     LanguageModel,
+    Ocr,
     Reader,
     Segmenter,
     role_of,
@@ -78,6 +80,7 @@ class ModelSet:
         self.detector: Detector = self._open("detector", open_detector)
         self.segmenter: Segmenter = self._open("segmenter", open_segmenter)
         self.embedder: Embedder = self._open("embedder", ImageTextEmbedder)
+        self.ocr: Ocr = self._open("ocr", RapidOcr)
         self.captioner: Captioner = self._open("captioner", self._open_captioner)
 
     def begin_episode(self, seed: int, listener: Listener) -> None:

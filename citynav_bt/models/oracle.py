@@ -1,11 +1,14 @@
 """The `oracle` back end, as far as the models know it. A run hands it each episode's truth."""
 
+from collections.abc import Callable
 from typing import Any
 
 from pydantic import ConfigDict
 
 from citynav_bt.errors import InputError
+from citynav_bt.geometry import View
 from citynav_bt.models.plugged import PluginSettings
+from citynav_bt.models.roles import Signboard
 
 ORACLE = "oracle"
 
@@ -21,6 +24,7 @@ class Oracle:
 
     sees_images = False
     name = ORACLE  # of its space, as an embedder
+    read_boards: Callable[[View], list[Signboard]]  # set by a run that has it as `ocr`
 
     def __init__(self) -> None:
         self.truth: object | None = None

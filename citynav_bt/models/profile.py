@@ -12,6 +12,7 @@ from citynav_bt.errors import InputError, did_you_mean
 from citynav_bt.models.hub import weights_identity
 from citynav_bt.models.language import LanguageSettings, check_language
 from citynav_bt.models.language.settings import SCORING
+from citynav_bt.models.ocr import RapidOcrSettings
 from citynav_bt.models.oracle import ORACLE, OracleSettings
 from citynav_bt.models.plugged import PluginSettings
 from citynav_bt.models.reader.backend import TRAINED, TrainedSettings
@@ -44,6 +45,7 @@ _BACKENDS: dict[str, dict[str | None, type[BaseModel]]] = {
         ORACLE: OracleSettings,
     },
     "embedder": {"transformers": vision.EmbedderSettings, ORACLE: OracleSettings},
+    "ocr": {"rapidocr": RapidOcrSettings, ORACLE: OracleSettings},
 }
 # What a question may hold that a back end takes no notice of.
 _IGNORED = {SCORING: {"images"}, "vocabulary": {"prompt"}, TRAINED: {"prompt"}}
@@ -64,6 +66,7 @@ class Profile(BaseModel):
     detector: vision.DetectorSettings | PluginSettings
     segmenter: vision.SegmenterSettings | PluginSettings
     embedder: vision.EmbedderSettings | PluginSettings
+    ocr: RapidOcrSettings | PluginSettings = RapidOcrSettings()
     named: dict[str, LanguageSettings | PluginSettings] = {}  # further models, for `model:`
 
     def check(self, replay_only: bool = False) -> None:
@@ -135,6 +138,7 @@ class _ProfileFile(BaseModel):
     detector: dict[str, Any] | None = None
     segmenter: dict[str, Any] | None = None
     embedder: dict[str, Any] | None = None
+    ocr: dict[str, Any] | None = None
     models: dict[str, dict[str, Any]] | None = None
 
 

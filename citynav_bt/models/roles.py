@@ -8,7 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import BaseModel
 
-from citynav_bt.geometry import Image, View
+from citynav_bt.errors import InputError
+from citynav_bt.geometry import Image, Position, View
 from citynav_bt.models.reader.marks import Mark
 
 Box = tuple[float, float, float, float]  # left, top, right, bottom, in the image's pixels
@@ -44,6 +45,42 @@ class Embedder(Protocol):
     def embed_images(self, images: Sequence[Image]) -> Embeddings: ...
 
     def embed_texts(self, texts: Sequence[str]) -> Embeddings: ...
+
+
+@dataclass(frozen=True)
+class Reading:
+    """A line of text, and how sure of it the reader is, from 0 to 1."""
+
+    text: str
+    score: float
+
+
+class LineOcr(Protocol):
+    def find_lines(self, image: Image) -> list[Box]:
+        """Return a box round each level line of text, in a picture of a wall from straight on."""
+
+    def read_lines(self, images: Sequence[Image]) -> list[Reading]:
+        """Return the text of each picture of one line."""
+
+
+@dataclass(frozen=True)
+class Signboard:
+    """A board's lines from the top down, and where its middle is."""
+
+    lines: tuple[str, ...]
+    position: Position
+
+
+class BoardOcr(Protocol):
+    def read_boards(self, view: View) -> list[Signboard]:
+        """Return the boards that can be read in a whole view."""
+
+
+Ocr = LineOcr | BoardOcr
+
+
+def reads_boards(ocr: Ocr) -> TypeGuard[BoardOcr]:
+    return hasattr(ocr, "read_boards")
 
 
 @dataclass(frozen=True)
@@ -105,7 +142,7 @@ class Captioner(Protocol):
 class Call:
     """The record of one request to a model, for traces and for counting cost."""
 
-    role: str  # language, reader, captioner, detector, segmenter, embedder or models.NAME
+    role: str  # language, reader, captioner, detector, segmenter, embedder, ocr or models.NAME
     model: str
     cached: bool
     seconds: float
@@ -160,3 +197,11 @@ def reader_of(models: Models, name: str | None = None) -> Reader:
         return language_of(models, name)
     reader: Reader = getattr(models, "reader", None) or models.language
     return reader
+
+
+def ocr_of(models: Models) -> Ocr:
+    """Return what reads signs. Models of a program's own need it only for a tree that reads."""
+    ocr: Ocr | None = getattr(models, "ocr", None)
+    if ocr is None:
+        raise InputError("The tree reads signs, and these models have no 'ocr'. Give them one.")
+    return ocr

@@ -26,6 +26,7 @@ from citynav_bt.runs.limits import LimitWatch
 from citynav_bt.runs.memory.use import RunMemory
 from citynav_bt.runs.options import RunOptions
 from citynav_bt.runs.oracle import Truth
+from citynav_bt.runs.oracle.boards import true_boards
 from citynav_bt.runs.record import Record
 from citynav_bt.runs.result import Cost, EpisodeResult, cost_of
 from citynav_bt.runs.strict_causes import with_broken_rule
@@ -164,9 +165,13 @@ class EpisodeLoop:
     def _keep_streets(self, episode: Episode, flight: Flight, trace: Trace) -> None:
         if self.extract is not None:
             places = places_of(episode, flight.trajectory, trace)
-            if not self._opened:  # once, so that a file which is saved again changes no run
-                self._opened.append(read_extract(self.extract, episode.origin))
-            keep_streets(self.folder, self._opened[0], places)
+            keep_streets(self.folder, self._streets(episode), places)
+
+    def _streets(self, episode: Episode) -> Extract:
+        assert self.extract is not None
+        if not self._opened:  # once, so that a file which is saved again changes no run
+            self._opened.append(read_extract(self.extract, episode.origin))
+        return self._opened[0]
 
     def _agent(self, episode: Episode, flight: Flight, recorder: _Recorder) -> Agent:
         seed = episode_seed(self.options.seed, episode.episode_id)
@@ -176,6 +181,8 @@ class EpisodeLoop:
             if self.models.profile.oracles:
                 self.models.oracle.truth = truth = Truth(episode, flight)
                 drone = cast(Drone, truth.drone)
+            if "ocr" in self.models.profile.oracles:
+                self.models.oracle.read_boards = partial(true_boards, self._streets(episode))
         return Agent(
             instruction=episode.instruction,
             drone=drone,

@@ -6,5 +6,6 @@ captioner: {backend: vocabulary}
 detector: {backend: owlvit, model: google/owlvit-base-patch32}
 segmenter: {backend: depth}
 embedder: {backend: transformers, model: google/siglip-base-patch16-224, crop_px: 160}
+ocr: {backend: rapidocr}
 models:
   weaker: {backend: huggingface, model: HuggingFaceTB/SmolLM2-135M-Instruct}

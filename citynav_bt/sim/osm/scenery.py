@@ -5,6 +5,7 @@ road, laid over the water.
 """
 
 import math
+from itertools import cycle
 
 import numpy as np
 import shapely
@@ -25,6 +26,10 @@ PAVEMENT_M = 2.5
 DASH_M, DASH_EVERY_M = 3.0, 9.0
 MARKED_FROM_M = 6.4  # a narrower road has no centre line
 POLE_M = 3.2
+LAMP_M = 0.5
+# From the lowest up. They are brighter than any paint, so that they glow in the shade too.
+LAMPS = (Paint(30, 330, 130, 0), Paint(360, 240, 20, 0), Paint(360, 40, 30, 0))
+LIT_IN_TURN = (2, 0, 2, 0, 2, 0, 1)
 LAND = Paint(160, 158, 146, 0.07)
 COVERS: dict[Cover, Paint] = {
     "grass": p.GRASS,
@@ -75,14 +80,7 @@ def roads(streets: Streets) -> Shape:
 
 def signals(streets: Streets) -> list[Shape]:
     """Return lights on poles, on up to two sides of each signal, and off every carriageway."""
-    pole = join(
-        box(0.16, 0.16, POLE_M, p.SLATE),
-        box(0.4, 0.4, 1.3, p.BLACK).at(z=POLE_M),
-        *(
-            box(0.44, 0.44, 0.26, paint).at(z=POLE_M + 0.12 + 0.4 * row)
-            for row, paint in enumerate((p.GREEN, p.YELLOW, p.RED))
-        ),
-    )
+    shapes = cycle([_signal(lit) for lit in LIT_IN_TURN])
     angles = np.arange(16) * math.tau / 16
     ring = np.column_stack([np.cos(angles), np.sin(angles)])
     lines = shapely.linestrings(streets.nodes[streets.links])
@@ -93,9 +91,20 @@ def signals(streets: Streets) -> list[Shape]:
             spots = node + ring * reach_m
             taken = carriageways.query(shapely.points(spots), "within")[0]
             if len(free := np.delete(spots, taken, axis=0)):
-                poles += [pole.at(*free[index]) for index in sorted({0, len(free) // 2})]
+                poles += [next(shapes).at(*free[at]) for at in sorted({0, len(free) // 2})]
                 break
     return poles
+
+
+def _signal(lit: int) -> Shape:
+    """Return a pole with three lamps that show on every side, of which one is lit."""
+    paints = [paint if row == lit else paint.shaded(0.15) for row, paint in enumerate(LAMPS)]
+    lamps = [
+        box(LAMP_M + 0.1, LAMP_M + 0.1, LAMP_M, paint).at(z=POLE_M + 0.1 + 0.6 * row)
+        for row, paint in enumerate(paints)
+    ]
+    head = box(LAMP_M, LAMP_M, 1.9, p.BLACK).at(z=POLE_M)
+    return join(box(0.2, 0.2, POLE_M, p.SLATE), head, *lamps)
 
 
 def _strips(lines: Array, half_m: Array, z: float, paint: Paint) -> Shape:

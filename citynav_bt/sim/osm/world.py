@@ -1,21 +1,24 @@
 """An extract as a world, and the simulator that flies it."""
 
+from collections.abc import Sequence
 from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
-from citynav_bt.geometry import Position
+from citynav_bt.geometry import Position, View
 from citynav_bt.origin import Origin
 from citynav_bt.osm import Extract, read_extract, street_start
 from citynav_bt.sim.city.lighting import LIGHTINGS
 from citynav_bt.sim.city.simulator import RenderedSimulator
 from citynav_bt.sim.city.solids import Floats, Solids
 from citynav_bt.sim.osm import scenery
+from citynav_bt.sim.osm.boards import boards_of, shape_of
 from citynav_bt.sim.osm.buildings import GLASS, on_windows, prisms
+from citynav_bt.sim.osm.lettering import Lettering
 
-DRAWING = "osm@1"  # raised when the same file is drawn differently
+DRAWING = "osm@2"  # raised when the same file is drawn differently
 SHADOW_STEP_M = 200.0  # the shadows' square follows the camera in such steps
 
 
@@ -25,7 +28,7 @@ def name_of(extract: Extract) -> str:
 
 
 class StreetWorld:
-    """An extract's buildings, streets and signals, on ground at z = 0."""
+    """An extract's buildings, streets, signals and signboards, on ground at z = 0."""
 
     scene_id = DRAWING
     ground_z = 0.0
@@ -40,7 +43,9 @@ class StreetWorld:
         buildings, facades = prisms(extract.buildings)
         streets = extract.streets
         others = [scenery.ground(extract), scenery.roads(streets), *scenery.signals(streets)]
-        self.solids = Solids([*buildings, *others], self.ground_z)
+        self.boards = boards_of(extract)
+        self.lettering = Lettering(self.boards)
+        self.solids = Solids([*buildings, *others, *map(shape_of, self.boards)], self.ground_z)
         self._facades = np.pad(facades, ((0, len(self.solids.paints) - len(facades)), (0, 0)))
 
     def shadows_round(self, eye: Position) -> tuple[float, float]:
@@ -79,3 +84,9 @@ class OsmSimulator(RenderedSimulator):
         if self._streets is None:  # so a file that is saved again does not change a run
             self._streets = street_world(read_extract(self._path, self._origin))
         return self._streets
+
+    def look_tilted(self, turns: Sequence[float], pitch: float) -> list[View]:
+        views = super().look_tilted(turns, pitch)
+        for view in views:
+            self.world_of(DRAWING).lettering.write_on(view)
+        return views

@@ -8,12 +8,13 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image as Pillow
 
-from citynav_bt.geometry import Depth, Image, Pose
+from citynav_bt.geometry import Depth, Image, Pose, View
 from citynav_bt.sim.airsim.depth import Grid, ray_lengths
 from citynav_bt.sim.airsim.wire import SKY_M, VIS_RANGE_M, ImageRequest, ImageType
 from citynav_bt.sim.city import Frame, render
 from citynav_bt.sim.city.lighting import Lighting
 from citynav_bt.sim.city.world import World
+from citynav_bt.sim.osm import StreetWorld
 
 STEREO_BASELINE_M = 0.25
 
@@ -43,6 +44,13 @@ class Exposure:
         return render(self._city, self._camera, grid.width, grid.height, grid.fov, self._lighting)
 
     @cached_property
+    def _scene(self) -> Image:
+        view = View(self._frame.rgb, self._frame.depth, self._camera, self._grid.fov)
+        if isinstance(self._city, StreetWorld):
+            self._city.lettering.write_on(view)
+        return view.rgb
+
+    @cached_property
     def _depth(self) -> Depth:
         return np.minimum(self._frame.depth, SKY_M)
 
@@ -50,7 +58,7 @@ class Exposure:
         """Return RGB, or one float for each pixel."""
         match kind:
             case ImageType.SCENE:
-                return self._frame.rgb
+                return self._scene
             case ImageType.DEPTH_PLANAR:
                 return self._depth
             case ImageType.DEPTH_PERSPECTIVE:
