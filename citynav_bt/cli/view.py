@@ -39,6 +39,9 @@ def view(
 @contextmanager
 def live_page(port: int) -> Iterator[Callable[["Progress"], None]]:
     """Give a watcher that serves the run from when it has a folder."""
+    from citynav_bt.report.server import check_port
+
+    check_port(port)
     viewers: list[Viewer] = []
     with ExitStack() as opened:
 
@@ -60,6 +63,9 @@ def _shown(run: Path, port: int) -> Iterator["Viewer"]:
 
     with serve_report(run, port) as viewer, TemporaryDirectory() as private:
         err.print(f"Watch it at {viewer.url}")
+        if "SSH_CONNECTION" in os.environ:
+            tunnel = f"{viewer.port}:127.0.0.1:{viewer.port}"
+            err.print(f"On your own machine, first run: ssh -N -L {tunnel} THIS_HOST")
         # Other users can read a browser's command line, so the token goes there in a file.
         pointer = Path(private) / "citynav.html"
         pointer.write_text(f'<meta http-equiv="refresh" content="0;url={viewer.url}">')

@@ -18,6 +18,7 @@ from citynav_bt.report.outcome import outcome_of
 from citynav_bt.report.steps import not_sought, steps_of
 from citynav_bt.report.streets import RunStreets
 from citynav_bt.runs.folder import Run
+from citynav_bt.runs.reflown import still_holds
 from citynav_bt.runs.result import EpisodeResult
 from citynav_bt.trace.causes import Cause, cause_of
 from citynav_bt.trace.choices import choices_of
@@ -115,7 +116,10 @@ def result_row(run: Run, result: EpisodeResult, cause: Cause | None) -> dict[str
     }
 
 
-def finished_data(run: Run, result: EpisodeResult, streets: RunStreets) -> dict[str, Any]:
+def finished_data(
+    run: Run, result: EpisodeResult, streets: RunStreets, earlier: Cause | None
+) -> dict[str, Any]:
+    """`earlier` is the user's cause of a flight in whose place this one was flown."""
     episode, flown = run.episodes[result.episode_id], np.array(result.trajectory)
     folder = run.trace_folder(result.episode_id)
     trace, fault, cause = None, None, result.cause
@@ -130,5 +134,6 @@ def finished_data(run: Run, result: EpisodeResult, streets: RunStreets) -> dict[
         "error": result.error,
         "limit": result.limit,
         "cause": cause,
+        "earlier_cause": None if earlier is None or still_holds(earlier, result) else earlier,
         "trace_fault": fault,
     }

@@ -3,6 +3,7 @@
 import asyncio
 import json
 import secrets
+import socket
 import threading
 import time
 from collections.abc import Iterator
@@ -28,6 +29,19 @@ LONGEST_MESSAGE = 100  # bytes
 TIMEOUT_S = 30
 
 
+def check_port(port: int) -> None:
+    """Raise `InputError` if a port is taken, so that a run can be refused before it begins."""
+    for each in _listen(port):
+        each.close()
+
+
+def _listen(port: int) -> list[socket.socket]:
+    try:
+        return bind_sockets(port, HOST)
+    except (OSError, OverflowError) as error:
+        raise InputError(f"Port {port} cannot be used ({error}). Give another.") from None
+
+
 class Viewer:
     """A run's server. `url` holds its token."""
 
@@ -35,11 +49,9 @@ class Viewer:
         self.site = Site(run)
         self.pages: set[_Socket] = set()
         self.token = secrets.token_urlsafe(24)
-        try:
-            self._sockets = bind_sockets(port, HOST)
-        except (OSError, OverflowError) as error:
-            raise InputError(f"Port {port} cannot be used ({error}). Give another.") from None
-        self.url = f"http://{HOST}:{self._sockets[0].getsockname()[1]}/{self.token}/"
+        self._sockets = _listen(port)
+        self.port: int = self._sockets[0].getsockname()[1]
+        self.url = f"http://{HOST}:{self.port}/{self.token}/"
         self.closing = threading.Event()
         self._control = Control()
         self._renewed = self._last_seen = -RENEW_S
@@ -76,6 +88,7 @@ class Viewer:
             "finished": finished,
             "flying": site.flying(),
             "summed": site.summary["episodes"],
+            "edition": site.edition,
         }
         for page in self.pages:
             page.tell(state)
@@ -172,6 +185,8 @@ class _Socket(_Guarded, WebSocketHandler):
         self.viewer.pages.discard(self)
 
     def tell(self, state: dict[str, Any]) -> None:
+        if self._told and self._told["edition"] != state["edition"]:
+            self._rows_told = 0
         rows = list(self.viewer.site.rows.values())[self._rows_told :]
         if rows or state != self._told:
             self._told, self._rows_told = state, self._rows_told + len(rows)

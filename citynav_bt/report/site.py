@@ -25,6 +25,7 @@ from citynav_bt.report.streets import RunStreets
 from citynav_bt.report.webpage import render_report
 from citynav_bt.runs.causes import cause_in
 from citynav_bt.runs.folder import RESULTS, SUMMARY, Run, open_run
+from citynav_bt.runs.reflown import read_reflown
 from citynav_bt.runs.result import EpisodeResult
 from citynav_bt.trace import live
 from citynav_bt.trace.streets import tile_path
@@ -43,14 +44,22 @@ class Site:
         self._cities = {city_file(scene): scene for scene in scenes}
         self._streets = RunStreets(run)
         self._offsets: dict[str, int] = {}
-        self._read_to = (0, 0)  # the results' inode, and how much of that file is read
+        self.edition = 0  # rises when the results are rewritten, and `rows` with them
+        self._source: tuple[int, int | None] | None = None
+        self._read_to = 0
         self.summary = run.summary()
+        self._summed_edition = 0
         self._next_summary = 0.0
         self.catch_up()
 
     @property
     def finished(self) -> bool:
-        return (self.run.path / SUMMARY).exists()
+        return self._finished_at() is not None
+
+    def _finished_at(self) -> int | None:
+        with suppress(OSError):
+            return (self.run.path / SUMMARY).stat().st_mtime_ns
+        return None
 
     def catch_up(self) -> None:
         """Take in the episodes that have ended since the last call."""
@@ -58,9 +67,13 @@ class Site:
         if not path.exists():
             return
         with path.open("rb") as lines:
-            inode = os.fstat(lines.fileno()).st_ino  # a run puts its lines in order as it ends
-            offset = self._read_to[1] if inode == self._read_to[0] else 0
-            lines.seek(offset)
+            # Sorting, reflying and giving causes all replace the file, whose inode may be reused.
+            source = (os.fstat(lines.fileno()).st_ino, self._finished_at())
+            if self._source not in (None, source):
+                self.rows, self._offsets, self._read_to = {}, {}, 0
+                self.edition += 1
+            self._source = source
+            lines.seek(self._read_to)
             for line in lines:
                 if not line.endswith(b"\n"):
                     break
@@ -68,13 +81,13 @@ class Site:
                     result = EpisodeResult.model_validate(json.loads(line))
                     cause = cause_in(self.run, result)
                     self.rows[result.episode_id] = result_row(self.run, result, cause)
-                    self._offsets[result.episode_id] = offset
-                offset += len(line)
-        self._read_to = (inode, offset)
+                    self._offsets[result.episode_id] = self._read_to
+                self._read_to += len(line)
         began = time.monotonic()
         is_due = began >= self._next_summary or self.finished
-        if self.summary["episodes"] != len(self.rows) and is_due:
-            self.summary = self.run.summary()
+        is_stale = self.summary["episodes"] != len(self.rows)
+        if self._summed_edition != self.edition or (is_stale and is_due):
+            self.summary, self._summed_edition = self.run.summary(), self.edition
             self._next_summary = began + (time.monotonic() - began) / TIME_SHARE
 
     def flying(self) -> list[dict[str, Any]]:
@@ -117,7 +130,8 @@ class Site:
             with (self.run.path / RESULTS).open("rb") as lines:
                 lines.seek(self._offsets[episode_id])
                 result = EpisodeResult.model_validate(json.loads(lines.readline()))
-            return script("episodeLoaded", finished_data(self.run, result, self._streets))
+            earlier = read_reflown(self.run).get(episode_id)
+            return script("episodeLoaded", finished_data(self.run, result, self._streets, earlier))
         if snapshot is None:
             return None
         episode, flown = self.run.episodes[episode_id], np.array(snapshot.trajectory)

@@ -14,6 +14,7 @@ from citynav_bt.report.episode_data import FILES, city_picture, finished_data, r
 from citynav_bt.report.glossary import EVENTS, METRICS, glossary, success_rule
 from citynav_bt.report.streets import COLOURS, RunStreets, credit_of
 from citynav_bt.runs.folder import Run
+from citynav_bt.runs.reflown import read_reflown
 from citynav_bt.runs.writer import saving
 from citynav_bt.trace.values import counted
 
@@ -33,10 +34,10 @@ def write_report(run: Run) -> Path:
 
 def _write_episodes(run: Run) -> Iterator[dict[str, Any]]:
     """Write each episode's script and the ground under it, and yield its row of the list."""
-    streets = RunStreets(run)
+    streets, reflown = RunStreets(run), read_reflown(run)
     written: set[str] = set()
     for result in run.results():
-        data = finished_data(run, result, streets)
+        data = finished_data(run, result, streets, reflown.get(result.episode_id))
         row = result_row(run, result, data["cause"])
         write_whole(run.path / row["file"], script("episodeLoaded", data))
         if data["city"] and data["city"]["file"] not in written:

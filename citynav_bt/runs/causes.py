@@ -2,8 +2,10 @@
 
 import csv
 import io
+import re
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import get_args
 
@@ -11,6 +13,7 @@ import numpy as np
 
 from citynav_bt.errors import InputError, did_you_mean
 from citynav_bt.runs.folder import Run
+from citynav_bt.runs.reflown import read_reflown
 from citynav_bt.runs.result import EpisodeResult
 from citynav_bt.trace.causes import Cause, Kind, cause_of
 from citynav_bt.trace.format import read_trace
@@ -41,32 +44,51 @@ def read_causes(path: Path, run: Run) -> dict[str, Cause | None]:
         if row["episode_id"] in rows:
             raise InputError(f"{path}:{line}: '{row['episode_id']:.100}' is listed twice.")
         rows[row["episode_id"]] = (f"{path}:{line}", row)
-    causes = {}
-    for result in run.results():
+
+    def take(episode_id: str) -> tuple[str, dict[str, str]] | None:
         # A spreadsheet's guard against formulas, which our own export adds.
-        if listed := rows.pop(result.episode_id, None) or rows.pop(f"'{result.episode_id}", None):
-            causes[result.episode_id] = _cause(*listed, run, result)
+        return rows.pop(episode_id, None) or rows.pop(f"'{episode_id}", None)
+
+    causes, reflown = {}, read_reflown(run)
+    for result in run.results():
+        if listed := take(result.episode_id):
+            causes[result.episode_id] = _cause(*listed, run, result, result.episode_id in reflown)
+    for episode_id in reflown:  # those that are still to be flown again
+        if (listed := take(episode_id)) and (given := _given(*listed)):
+            causes[episode_id] = given
     for episode_id, (where, _) in rows.items():
         advice = did_you_mean(episode_id, list(run.episodes)[:10])
         raise InputError(f"{where}: the run has no finished episode '{episode_id:.100}'. {advice}")
     return causes
 
 
-def _cause(where: str, row: dict[str, str], run: Run, result: EpisodeResult) -> Cause | None:
-    found = found_cause(run, result)
+def _cause(
+    where: str, row: dict[str, str], run: Run, result: EpisodeResult, is_reflown: bool
+) -> Cause | None:
+    given, found = _given(where, row), found_cause(run, result)
+    if given is None:
+        return found
+    if result.succeeded and not is_reflown:
+        raise InputError(f"{where}: '{result.episode_id}' succeeded, so it has no cause.")
+    if given.decision is None:
+        return replace(given, decision=found.decision if found else None)
+    if not is_reflown:  # or else the row may tell of the earlier flight, whose trace is gone
+        count = len(read_trace(run.trace_folder(result.episode_id)).decisions)
+        if given.decision >= count:
+            raise InputError(f"{where}: the decision is '{row['decision']}'. Give 1 to {count}.")
+    return given
+
+
+def _given(where: str, row: dict[str, str]) -> Cause | None:
     kind = " ".join(row["cause"].casefold().replace("_", " ").split())
     if not kind:
-        return found
+        return None
     if kind not in KINDS:
         raise InputError(f"{where}: '{kind:.100}' is not a cause. {did_you_mean(kind, KINDS)}")
-    if result.succeeded:
-        raise InputError(f"{where}: '{result.episode_id}' succeeded, so it has no cause.")
-    decision = found.decision if found else None
-    if number := row.get("decision"):
-        count = len(read_trace(run.trace_folder(result.episode_id)).decisions)
-        if number not in map(str, range(1, count + 1)):
-            raise InputError(f"{where}: the decision is '{number:.20}'. Give 1 to {count}.")
-        decision = int(number) - 1
+    number = row.get("decision")
+    if number and not re.fullmatch(r"[1-9][0-9]{0,8}", number):
+        raise InputError(f"{where}: the decision is '{number:.20}'. Give a whole number from 1.")
+    decision = int(number) - 1 if number else None
     return Cause(KINDS[kind], row.get("note", "")[:LONGEST_NOTE], decision, "user")
 
 

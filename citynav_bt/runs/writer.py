@@ -17,6 +17,7 @@ from citynav_bt.errors import InputError, OutageError
 from citynav_bt.files import DRAFTS, drafting, write_whole
 from citynav_bt.runs.folder import MANIFEST, RESULTS, SUMMARY, TASKS, Run, open_run, read_results
 from citynav_bt.runs.manifest import differences
+from citynav_bt.runs.reflown import carried_over, read_reflown, write_reflown
 from citynav_bt.runs.result import EpisodeResult
 from citynav_bt.trace.causes import Cause
 from citynav_bt.trace.live import drop_snapshots
@@ -30,9 +31,13 @@ class RunWriter:
 
     def __init__(self, run: Run) -> None:
         self.run = run
+        self._reflown = read_reflown(run)
 
     def begin(self, *, drop_errors: bool) -> set[str]:
         """Return the ids of the finished episodes, and withdraw a summary that will be stale."""
+        if drop_errors:  # the user's causes are safe before their lines go
+            errors = (each for each in self.run.results() if each.ending == "error")
+            self._keep({each.episode_id: _users(each.cause) for each in errors})
         done = self._tidy(drop_errors=drop_errors)
         with saving(self.run.path):
             (self.run.path / SUMMARY).unlink(missing_ok=True)
@@ -41,6 +46,7 @@ class RunWriter:
 
     def append(self, result: EpisodeResult) -> None:
         """Put a finished episode on the disk."""
+        result = carried_over(self._reflown.get(result.episode_id), self.run, result)
         with saving(self.run.path), (self.run.path / RESULTS).open("ab") as file:
             file.write(_line(result))
             file.flush()
@@ -48,13 +54,23 @@ class RunWriter:
         drop_snapshots(self.run.path, self.run.trace_folder(result.episode_id).name)
 
     def replace_causes(self, causes: Mapping[str, Cause | None]) -> None:
-        """Give some finished episodes other causes."""
-        changed = (
-            each.model_copy(update={"cause": causes.get(each.episode_id, each.cause)})
-            for each in self.run.results()
-        )
-        _replace(self.run.path / RESULTS, map(_line, changed))
+        """Give some episodes other causes. Those of reflown ones may be of the earlier flight."""
+        earlier = {name: causes[name] for name in self._reflown if _users(causes.get(name))}
+        self._keep(earlier)
+
+        def changed(result: EpisodeResult) -> EpisodeResult:
+            if result.episode_id in earlier:
+                return carried_over(earlier[result.episode_id], self.run, result)
+            return result.model_copy(update={"cause": causes.get(result.episode_id, result.cause)})
+
+        _replace(self.run.path / RESULTS, (_line(changed(each)) for each in self.run.results()))
         self.finish()
+
+    def _keep(self, reflown: Mapping[str, Cause | None]) -> None:
+        if reflown:
+            self._reflown.update(reflown)
+            with saving(self.run.path):
+                write_reflown(self.run, self._reflown)
 
     def _tidy(self, *, drop_errors: bool = False) -> set[str]:
         """Put the results in the episodes' order, less any torn line, and return their ids."""
@@ -123,6 +139,10 @@ def hold_run(run: Run) -> Iterator[RunWriter]:
             raise InputError(f"{run.path}: another process is flying it. Wait for that.") from None
     with lock:
         yield RunWriter(run)
+
+
+def _users(cause: Cause | None) -> Cause | None:
+    return cause if cause and cause.source == "user" else None
 
 
 def _line(result: EpisodeResult) -> bytes:

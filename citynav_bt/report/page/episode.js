@@ -44,7 +44,7 @@ class EpisodePage {
     this.row = row;
     Object.assign(this.episode, episode);
     fill(byId("heading"), this.heading());
-    fill(byId("task"), planOf(this.episode), this.diagnosis());
+    fill(byId("task"), planOf(this.episode), this.diagnosis(), this.earlierCause());
     if (this.decisions.length === 0) this.map.show(null);
   }
 
@@ -85,6 +85,11 @@ class EpisodePage {
     const traceback = trace?.traceback && html("details", {}, html("summary", {}, "Traceback"), html("pre", {}, trace.traceback));
     const words = [cause?.kind !== "error" && cause?.evidence, error].filter(Boolean).join(" ");
     return html("div", { id: "diagnosis" }, cause && html("b", {}, `Cause: ${this.row.cause}. `), words, " ", link, traceback);
+  }
+
+  earlierCause() {
+    const { earlier_cause: cause } = this.episode;
+    return cause && html("p", { id: "earlier-cause", class: "quiet" }, `Your cause of its earlier flight, which ended in error: ${cause.kind}. ${cause.evidence}`);
   }
 
   stepper() {

@@ -27,7 +27,8 @@ class LiveBar {
     this.socket = new WebSocket(new URL("socket", location.href.replace(/^http/, "ws")));
     this.socket.addEventListener("message", ({ data }) => this.hear(JSON.parse(data)));
     this.socket.addEventListener("close", () => {
-      this.say(`${this.state.finished ? "The run has ended" : "Its server has stopped"}. For more, open report.html in the run's folder, or run: citynav view RUN`, false);
+      const why = this.state.finished ? "The run has ended." : "Its server has stopped, or a tunnel to it has. If it is back, reload this page.";
+      this.say(`${why} For more, open report.html in the run's folder, or run: citynav view RUN`, false);
     });
   }
 
@@ -47,21 +48,23 @@ class LiveBar {
     const shown = page?.row;
     const ids = ({ flying }) => JSON.stringify(flying.map(({ id }) => id));
     this.state = state;
+    const anew = state.edition !== before.edition;
+    if (anew) this.finished.clear();
     for (const row of state.rows) this.finished.set(row.id, row);
-    if (state.rows.length || ids(state) !== ids(before)) {
+    if (anew || state.rows.length || ids(state) !== ids(before)) {
       list.take([...state.flying, ...this.finished.values()]);
       list.follow();
       const link = (row) => html("a", { href: episodeLink(row), click: () => (this.follow.checked = true) }, row.id);
       fill(byId("live-flights"), state.flying.map(link));
     }
-    if (state.summed !== before.summed) this.renewSummary();
+    if (state.summed !== before.summed || (anew && "edition" in before)) this.renewSummary();
     if (!state.finished) this.say(state.paused ? "Paused" : state.flying.length ? "Flying" : "Waiting for a flight", true);
     else if (before.finished === false) this.say("The run has ended.", false);
     byId("pause").ariaDisabled = state.paused;
     byId("go").ariaDisabled = !state.paused;
 
     const flight = [before, state].map(({ flying }) => flying.find(({ id }) => id === shown?.id));
-    if (shown?.outcome === "flying" && flight[0]?.version !== flight[1]?.version) load(shown);
+    if (shown && flight[0]?.version !== flight[1]?.version) load(shown);
     if (!page && byId("episode").hidden && wanted().row) navigate();
     this.keepUp();
   }
