@@ -12,7 +12,7 @@ from pydantic_core import to_json
 
 from citynav_bt.benchmark import SUCCESS_RADIUS_M, Ending, Episode, Trajectory
 from citynav_bt.errors import InputError
-from citynav_bt.report.backdrop import city_backdrop
+from citynav_bt.report.backdrop import CityScene, city_backdrop
 from citynav_bt.report.ground import Ground
 from citynav_bt.report.outcome import outcome_of
 from citynav_bt.report.steps import not_sought, steps_of
@@ -80,17 +80,17 @@ def map_data(episode: Episode, ground: Ground) -> dict[str, Any]:
 
 
 @lru_cache(maxsize=64)
-def city_picture(scene_id: str) -> tuple[dict[str, Any], bytes]:
+def city_picture(scene: CityScene) -> tuple[dict[str, Any], bytes]:
     """Return the file and edges of a scene of the built-in city, and its JPEG."""
-    backdrop = city_backdrop(scene_id)
+    backdrop = city_backdrop(scene)
     picture = BytesIO()
     backdrop.image.save(picture, "JPEG", quality=85)
     edges = {edge: getattr(backdrop, edge) for edge in ("west", "east", "south", "north")}
-    return {"file": city_file(scene_id), **edges}, picture.getvalue()
+    return {"file": city_file(scene), **edges}, picture.getvalue()
 
 
-def city_file(scene_id: str) -> str:
-    return f"{FILES}/city-{hashlib.sha256(scene_id.encode()).hexdigest()[:12]}.jpg"
+def city_file(scene: CityScene) -> str:
+    return f"{FILES}/city-{hashlib.sha256(json.dumps(scene).encode()).hexdigest()[:12]}.jpg"
 
 
 def task_row(run: Run, episode: Episode) -> dict[str, Any]:

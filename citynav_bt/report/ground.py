@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from citynav_bt.benchmark import Episode
 from citynav_bt.osm import Bounds
-from citynav_bt.report.backdrop import city_backdrop, in_built_in_city
+from citynav_bt.report.backdrop import CityScene, city_backdrop, city_scene
 from citynav_bt.report.streets import Label, RunStreets, draw_labels, draw_streets, labels_of
 from citynav_bt.trace.format import Trace
 from citynav_bt.trace.streets import Tile
@@ -27,7 +27,7 @@ BLANK = "#eef1f0"
 @dataclass(frozen=True)
 class Ground:
     frame: Bounds  # a square
-    city: str | None  # the scene, in the built-in city
+    city: CityScene | None
     tiles: dict[str, Tile]
     labels: list[Label]
 
@@ -46,7 +46,7 @@ class Ground:
         frame = Bounds.of([held.centre]).widened(side_m / 2)
         tiles = streets.around(places) if episode.origin else {}
         labels = labels_of(tiles.values(), frame, flown, trace) if tiles else []
-        return cls(frame, episode.scene_id if in_built_in_city(episode) else None, tiles, labels)
+        return cls(frame, city_scene(episode), tiles, labels)
 
     @property
     def side_m(self) -> float:

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from citynav_bt.report.backdrop import in_built_in_city
+from citynav_bt.report.backdrop import city_scene
 from citynav_bt.report.episode_data import (
     FILES,
     city_file,
@@ -40,7 +40,7 @@ class Site:
         self.run = run
         self.rows: dict[str, dict[str, Any]] = {}  # of the finished episodes, by id
         self._ids = {run.trace_folder(each).name: each for each in run.episodes}
-        scenes = {each.scene_id for each in run.episodes.values() if in_built_in_city(each)}
+        scenes = set(filter(None, map(city_scene, run.episodes.values())))
         self._cities = {city_file(scene): scene for scene in scenes}
         self._streets = RunStreets(run)
         self._offsets: dict[str, int] = {}

@@ -9,7 +9,7 @@ from typing import Any
 import jinja2
 
 from citynav_bt.files import write_whole
-from citynav_bt.report.backdrop import in_built_in_city
+from citynav_bt.report.backdrop import city_scene
 from citynav_bt.report.episode_data import FILES, city_picture, finished_data, result_row, script
 from citynav_bt.report.glossary import EVENTS, METRICS, glossary, success_rule
 from citynav_bt.report.streets import COLOURS, RunStreets, credit_of
@@ -40,9 +40,10 @@ def _write_episodes(run: Run) -> Iterator[dict[str, Any]]:
         data = finished_data(run, result, streets, reflown.get(result.episode_id))
         row = result_row(run, result, data["cause"])
         write_whole(run.path / row["file"], script("episodeLoaded", data))
-        if data["city"] and data["city"]["file"] not in written:
+        scene = city_scene(run.episodes[result.episode_id])
+        if scene and data["city"]["file"] not in written:
             written.add(data["city"]["file"])
-            write_whole(run.path / data["city"]["file"], city_picture(result.scene_id)[1])
+            write_whole(run.path / data["city"]["file"], city_picture(scene)[1])
         for name in set(data["tiles"]) - written:
             written.add(name)
             tile = script("tileLoaded", name, streets.tile(name))
@@ -70,7 +71,7 @@ def render_report(
         events=EVENTS,
         success=success_rule(run.protocol),
         glossary=glossary(run.protocol),
-        built_in=any(map(in_built_in_city, run.episodes.values())),
+        built_in=any(map(city_scene, run.episodes.values())),
         manifest=json.dumps(run.manifest, indent=2, ensure_ascii=False),
         rows=rows,
         served=served,

@@ -8,6 +8,8 @@ from playwright.sync_api import expect
 from citynav_bt import api
 from citynav_bt.geometry import Action
 from citynav_bt.models.roles import Call
+from citynav_bt.report.episode_data import city_picture
+from citynav_bt.sim.city import WORLDS
 from citynav_bt.trace.format import read_trace, write_trace
 from tests.doubles import fake_episode
 from tests.runs.flying import fly
@@ -63,6 +65,17 @@ def test_images_are_kept_as_asked(tmp_path, keep, folders):
     tasks = [fake_episode("won"), fake_episode("lost", [Action.LEFT] * 12)]
     fly(tmp_path, "citynav", tasks, keep_images=keep)
     assert len({path.parent for path in tmp_path.glob("traces/*/*.jpg")}) == folders
+
+
+def test_each_version_of_the_city_has_its_own_picture_under_the_map(tmp_path, monkeypatch):
+    monkeypatch.setattr("citynav_bt.report.backdrop.SIZE_PX", 64)
+    city_picture.cache_clear()
+    pictures = []
+    for world in WORLDS:
+        fly(tmp_path / world, "baselines/stop", [fake_episode(world=world)])
+        pictures += [path.read_bytes() for path in (tmp_path / world).glob("report/city-*.jpg")]
+    city_picture.cache_clear()
+    assert len(set(pictures)) == len(WORLDS)
 
 
 def test_a_flight_exports_as_an_animation_and_a_cloud(run, tmp_path):
