@@ -82,15 +82,19 @@ def check_output(path: str | Path, *, command: str, force: bool = False) -> None
     )
 
 
-def write_whole(path: Path, content: bytes | str | Iterable[bytes]) -> None:
-    """Give one of the program's own files its new content all at once, or leave it as it was."""
+def write_whole(path: Path, content: bytes | str | Iterable[bytes], *, sync: bool = True) -> None:
+    """Give one of the program's own files its new content all at once, or leave it as it was.
+
+    Without `sync` it does not wait for the disk, so a power cut may empty a file: one of many that
+    can be made again.
+    """
     content = content.encode() if isinstance(content, str) else content
-    with drafting(path) as draft, draft.open("wb") as file:
+    with drafting(path, sync=sync) as draft, draft.open("wb") as file:
         file.writelines([content] if isinstance(content, bytes) else content)
 
 
 @contextmanager
-def drafting(path: Path) -> Iterator[Path]:
+def drafting(path: Path, *, sync: bool = True) -> Iterator[Path]:
     """Give an empty file that takes the place of `path` if the block ends well.
 
     A file keeps its permissions. A link is replaced, so that none leads a write out of the folder.
@@ -99,8 +103,9 @@ def drafting(path: Path) -> Iterator[Path]:
     draft.touch(0o600 if path.exists() else 0o666, exist_ok=False)
     try:
         yield draft
-        with draft.open("rb+") as file:
-            os.fsync(file.fileno())
+        if sync:
+            with draft.open("rb+") as file:
+                os.fsync(file.fileno())
         if path.exists():
             shutil.copymode(path, draft)
         draft.replace(path)
