@@ -22,7 +22,7 @@ from citynav_bt.runs.reflown import still_holds
 from citynav_bt.runs.result import EpisodeResult
 from citynav_bt.trace.causes import Cause, cause_of
 from citynav_bt.trace.choices import choices_of
-from citynav_bt.trace.format import Trace, read_trace, trace_as_json
+from citynav_bt.trace.format import Trace, read_trace_and_json
 from citynav_bt.trace.truth import places_of
 
 FILES = "report"  # the folder of what the page loads on demand
@@ -30,12 +30,18 @@ LISTED_CHARACTERS = 1000  # of an instruction; the episode's own view has all of
 
 
 def script(function: str, *arguments: object) -> bytes:
-    """Return a call to one of the page's functions: from a disk, it can load nothing else."""
+    """Return a call to one of the page's functions: from a disk, it can load nothing else.
+
+    An argument that is bytes is JSON already.
+    """
+    return b"%s(%s);\n" % (function.encode(), b",".join(map(_as_json, arguments)))
+
+
+def _as_json(value: object) -> bytes:
     try:
-        listed = to_json(arguments)
+        return value if isinstance(value, bytes) else to_json(value)
     except ValueError:  # half of a surrogate pair, which UTF-8 cannot hold
-        listed = json.dumps(arguments, default=asdict).encode()
-    return b"%s(...%s);\n" % (function.encode(), listed)
+        return json.dumps(value, default=asdict).encode()
 
 
 def script_file(run: Run, episode_id: str) -> str:
@@ -55,7 +61,6 @@ def flight_data(
     if trace is None:
         return data
     return data | {
-        "trace": trace_as_json(trace),
         "steps": steps_of(episode, flown, trace, stopped=ending == "stop"),
         "not_sought": not_sought(trace),
         "choices": choices_of(trace),
@@ -118,18 +123,21 @@ def result_row(run: Run, result: EpisodeResult, cause: Cause | None) -> dict[str
 
 def finished_data(
     run: Run, result: EpisodeResult, streets: RunStreets, earlier: Cause | None
-) -> dict[str, Any]:
-    """`earlier` is the user's cause of a flight in whose place this one was flown."""
+) -> tuple[dict[str, Any], bytes | None]:
+    """Return the arguments of the page's `episodeLoaded`: a flight, and its trace as JSON.
+
+    `earlier` is the user's cause of a flight in whose place this one was flown.
+    """
     episode, flown = run.episodes[result.episode_id], np.array(result.trajectory)
     folder = run.trace_folder(result.episode_id)
-    trace, fault, cause = None, None, result.cause
+    trace, trace_json, fault, cause = None, None, None, result.cause
     try:
-        trace = read_trace(folder)
+        trace, trace_json = read_trace_and_json(folder)
     except InputError as error:  # people delete traces to save room, and the rest still holds
         fault = str(error)
     else:
         cause = cause or cause_of(episode, flown, result.ending, result.metrics, trace)
-    return flight_data(episode, flown, result.ending, trace, streets) | {
+    data = flight_data(episode, flown, result.ending, trace, streets) | {
         "images": f"{folder.parent.name}/{folder.name}",
         "error": result.error,
         "limit": result.limit,
@@ -137,3 +145,4 @@ def finished_data(
         "earlier_cause": None if earlier is None or still_holds(earlier, result) else earlier,
         "trace_fault": fault,
     }
+    return data, trace_json

@@ -28,6 +28,7 @@ from citynav_bt.runs.folder import RESULTS, SUMMARY, Run, open_run
 from citynav_bt.runs.reflown import read_reflown
 from citynav_bt.runs.result import EpisodeResult
 from citynav_bt.trace import live
+from citynav_bt.trace.format import trace_as_json
 from citynav_bt.trace.streets import tile_path
 
 TIME_SHARE = 0.01  # that summing up a growing run may take
@@ -131,12 +132,14 @@ class Site:
                 lines.seek(self._offsets[episode_id])
                 result = EpisodeResult.model_validate(json.loads(lines.readline()))
             earlier = read_reflown(self.run).get(episode_id)
-            return script("episodeLoaded", finished_data(self.run, result, self._streets, earlier))
+            return script("episodeLoaded", *finished_data(self.run, result, self._streets, earlier))
         if snapshot is None:
             return None
         episode, flown = self.run.episodes[episode_id], np.array(snapshot.trajectory)
         data = flight_data(episode, flown, None, snapshot.trace, self._streets)
-        return script("episodeLoaded", data | {"images": f"traces/{name}"})
+        return script(
+            "episodeLoaded", data | {"images": f"traces/{name}"}, trace_as_json(snapshot.trace)
+        )
 
     def _holds(self, path: Path) -> bool:
         """A link in a folder that someone sent must not lead to the user's other files."""

@@ -15,6 +15,8 @@ from citynav_bt.report.glossary import EVENTS, METRICS, glossary, success_rule
 from citynav_bt.report.streets import COLOURS, RunStreets, credit_of
 from citynav_bt.runs.folder import Run
 from citynav_bt.runs.reflown import read_reflown
+from citynav_bt.runs.result import EpisodeResult
+from citynav_bt.runs.summary import summarise_run
 from citynav_bt.runs.writer import saving
 from citynav_bt.trace.values import counted
 
@@ -25,21 +27,22 @@ _SCRIPTS = ("dom", "list", "views", "chart", "map", "plan", "belief", "tree", "e
 
 def write_report(run: Run) -> Path:
     """Write the report of a run's finished episodes, and return the page's path."""
-    summary = run.summary()
+    rows: list[dict[str, Any]] = []
     with saving(run.path):
         (run.path / FILES).mkdir(exist_ok=True)
-        write_whole(run.path / PAGE, render_report(run, summary, list(_write_episodes(run))))
+        summary = summarise_run(run.manifest, run.episodes, _write_episodes(run, rows))
+        write_whole(run.path / PAGE, render_report(run, summary, rows))
     return run.path / PAGE
 
 
-def _write_episodes(run: Run) -> Iterator[dict[str, Any]]:
-    """Write each episode's script and the ground under it, and yield its row of the list."""
+def _write_episodes(run: Run, rows: list[dict[str, Any]]) -> Iterator[EpisodeResult]:
+    """Yield each result, once its script and its ground are written and its row is in `rows`."""
     streets, reflown = RunStreets(run), read_reflown(run)
     written: set[str] = set()
     for result in run.results():
-        data = finished_data(run, result, streets, reflown.get(result.episode_id))
+        data, trace_json = finished_data(run, result, streets, reflown.get(result.episode_id))
         row = result_row(run, result, data["cause"])
-        write_whole(run.path / row["file"], script("episodeLoaded", data))
+        write_whole(run.path / row["file"], script("episodeLoaded", data, trace_json), sync=False)
         scene = city_scene(run.episodes[result.episode_id])
         if scene and data["city"]["file"] not in written:
             written.add(data["city"]["file"])
@@ -48,7 +51,8 @@ def _write_episodes(run: Run) -> Iterator[dict[str, Any]]:
             written.add(name)
             tile = script("tileLoaded", name, streets.tile(name))
             write_whole(run.path / FILES / f"streets_{name}.js", tile)
-        yield row
+        rows.append(row)
+        yield result
 
 
 def render_report(

@@ -7,6 +7,7 @@ An episode's folder has `trace.json` and, where images are kept, a JPEG for each
 import json
 import shutil
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -227,11 +228,27 @@ def write_trace(folder: Path, trace: Trace, files: Mapping[str, bytes]) -> None:
 
 def read_trace(folder: Path) -> Trace:
     """Read the trace in an episode's folder."""
+    return read_trace_and_json(folder)[0]
+
+
+def read_trace_and_json(folder: Path) -> tuple[Trace, bytes]:
+    """Read a trace, and keep its checked JSON, which is slow to make again."""
     path = folder / TRACE_FILE
     try:
-        data = json.loads(path.read_bytes())
+        content = path.read_bytes()
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}. This episode has no trace.") from error
+    with suppress(ValidationError):
+        if (trace := _ADAPTER.validate_json(content)).format <= FORMAT:
+            return trace, content
+    trace = _read_slowly(path, content)
+    return trace, json.dumps(trace_as_json(trace)).encode()
+
+
+def _read_slowly(path: Path, content: bytes) -> Trace:
+    """Name a fault, or read what pydantic's parser refuses: a BOM, or half of a surrogate pair."""
+    try:
+        data = json.loads(content)
     except (ValueError, RecursionError) as error:
         raise InputError(f"{path}: the trace is damaged: {error}.") from error
     found = data.get("format") if isinstance(data, dict) else None

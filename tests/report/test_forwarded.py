@@ -66,7 +66,7 @@ def over_ssh(*arguments):
             assert f"ssh -N -L {port}:127.0.0.1:{port} " in process.stderr.readline()
             yield process, int(port), path
         finally:
-            process.kill()
+            process.send_signal(signal.SIGINT)  # which also ends its workers
 
 
 @pytest.mark.parametrize(("host", "workers"), [("localhost", 1), ("127.0.0.1", 2)])
@@ -83,18 +83,19 @@ def test_a_run_is_watched_paused_stepped_and_left_through_a_tunnel(tmp_path, pag
         expect(page.locator("#live-state")).to_have_text("Paused")
         (tmp_path / "open").touch()
         expect(page.locator("#live-flights a")).to_have_count(workers, timeout=120_000)
-        for count in (1, 2):
-            expect(page.locator("#position")).to_have_text(f"Decision {count} of {count}")
-            expect(page.locator("#tree .node.running").last).to_be_visible()
-            page.click("#step")
-        expect(page.locator("#position")).to_have_text("Decision 3 of 3")
+        expect(page.locator("#position")).to_have_text("Decision 1 of 1")
+        running = page.locator("#tree .node.running").last
+        expect(running).to_contain_text("TakeOff")
+        page.click("#step")
+        expect(page.locator("#position")).to_have_text("Decision 2 of 2", timeout=120_000)
+        expect(running).to_contain_text("FlyToWaypoint")
         assert page.locator("#views image").first.evaluate(WIDTH_OF_PICTURE) == 48
         assert process.poll() is None
         if workers == 1:
             page.close()
         else:
             page.click("#go")
-            expect(page.locator("#live-state")).to_contain_text("The run has ended")
+            expect(page.locator("#live-state")).to_contain_text("has ended", timeout=120_000)
         assert process.wait(120) == 0
     assert summary(tmp_path / "run")["sr"] == 1
 

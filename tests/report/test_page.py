@@ -67,6 +67,25 @@ def test_images_are_kept_as_asked(tmp_path, keep, folders):
     assert len({path.parent for path in tmp_path.glob("traces/*/*.jpg")}) == folders
 
 
+@pytest.mark.parametrize(
+    ("edit", "shown"),
+    [
+        (lambda text: text.replace("red tower", "tour \u00e0 \u2028eau"), "tour \u00e0"),
+        (lambda text: text.replace("red tower", r"half \ud83d pair"), "half"),
+        (lambda text: f"\ufeff{text}", "red tower"),
+        (lambda text: f"{text});document.title=('run'", "the trace is damaged"),
+        (lambda text: text.replace('"format":1', '"format":2'), "Upgrade citynav-bt"),
+    ],
+)
+def test_a_trace_reaches_the_page_only_once_it_is_checked(tmp_path, page, edit, shown):
+    run = fly(tmp_path, "citynav", [fake_episode()], budget=3)
+    path = run.trace_folder("1") / "trace.json"
+    path.write_text(edit(path.read_text()), encoding="utf-8")
+    page.goto(f"{api.write_report(run).as_uri()}#episode=1")
+    expect(page.locator("#decision")).to_contain_text(shown)
+    assert page.title() != "run"
+
+
 def test_each_version_of_the_city_has_its_own_picture_under_the_map(tmp_path, monkeypatch):
     monkeypatch.setattr("citynav_bt.report.backdrop.SIZE_PX", 64)
     city_picture.cache_clear()

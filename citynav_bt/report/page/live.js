@@ -27,8 +27,8 @@ class LiveBar {
     this.socket = new WebSocket(new URL("socket", location.href.replace(/^http/, "ws")));
     this.socket.addEventListener("message", ({ data }) => this.hear(JSON.parse(data)));
     this.socket.addEventListener("close", () => {
-      const why = this.state.finished ? "The run has ended." : "Its server has stopped, or a tunnel to it has. If it is back, reload this page.";
-      this.say(`${why} For more, open report.html in the run's folder, or run: citynav view RUN`, false);
+      const advice = "If only a tunnel was lost, reload this page. Or else open report.html in the run's folder, or run: citynav view RUN";
+      this.say(`${this.state.finished ? "The run has ended, and its" : "Its"} server no longer answers. ${advice}`, false);
     });
   }
 

@@ -33,7 +33,8 @@ function load(row) {
 }
 
 /** Called by an episode's script. */
-function episodeLoaded(episode) {
+function episodeLoaded(flight, trace) {
+  const episode = { ...flight, trace: trace ?? undefined };
   const { row, decision } = wanted();
   if (row?.id !== episode.id) return;
   if (page) page.update(row, episode);
