@@ -2,19 +2,19 @@
 
 from collections.abc import Sequence
 from contextlib import closing
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
 from citynav_bt.benchmark import Episode
-from citynav_bt.benchmark.protocol import protocol_of
 from citynav_bt.errors import InputError
 from citynav_bt.models import Profile
 from citynav_bt.models.roles import Models
 from citynav_bt.policy.effects import refuse_idle_changes
 from citynav_bt.policy.map_settings import calibration_hashes, refuse_idle_map_settings
 from citynav_bt.policy.needs import refuse_unfit_models
+from citynav_bt.runs.course import Course
 from citynav_bt.runs.manifest import FORMAT, hash_episodes, versions, with_facts
 from citynav_bt.runs.memory.use import RunMemory, open_map, open_run_memory
 from citynav_bt.runs.options import RunOptions
@@ -22,8 +22,8 @@ from citynav_bt.runs.oracle import check_oracles, oracles_of
 from citynav_bt.runs.oracle.boards import check_ocr_oracle
 from citynav_bt.runs.policy import Policy
 from citynav_bt.runs.simulators import Simulators
-from citynav_bt.runs.tasks import choose_episodes, given_plan
-from citynav_bt.sim import SimOptions, check_starts, check_world, origin_of
+from citynav_bt.runs.tasks import given_plan
+from citynav_bt.sim import SimOptions
 from citynav_bt.tree import TreeSource
 
 
@@ -90,10 +90,8 @@ def prepare_run(
     for uri in simulators.uris:
         policy.open_simulator(uri, options.sim_options()).close()  # it connects at its first reset
     chosen_models, embedder = _check_models(models, policy, options)
-    episodes = choose_episodes(source, simulators.uri, options)
-    options = replace(options, protocol=options.protocol or protocol_of(episodes))
-    sim_options = options.sim_options(check_world(simulators.uri, episodes), origin_of(episodes))
-    check_starts(simulators.uri, episodes)
+    course = Course.of(source, simulators, options)
+    episodes, sim_options, options = course.episodes, course.sim_options, course.options
     check_oracles(oracles_of(chosen_models), episodes, options)
     check_ocr_oracle(oracles_of(chosen_models), simulators.uri, options)
     for episode in episodes:
