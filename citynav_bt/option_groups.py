@@ -190,3 +190,10 @@ DOCTOR = Offer(
     (*SIMULATOR, *MODELS),
     but={"reuse_frames", "cache", "replay_only"},  # it asks the simulator and the models themselves
 )
+ENVIRONMENT = Offer(
+    "CityNav-v0",
+    (*EPISODES, *POLICY, *SIMULATOR),
+    but={option.name for option in POLICY if option.name != "plugins"},  # it flies no tree
+)
+TRAIN_POLICY = Offer("train_policy()", tuple(ENVIRONMENT), but={"instruction", "start"})
+TRAIN_WAYPOINTS = Offer("train_waypoints()", tuple(TRAIN_POLICY), but={"protocol", "budget"})

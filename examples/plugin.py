@@ -1,4 +1,4 @@
-"""A plug-in with a leaf, a simulator and a model back end: --plugin examples/plugin.py"""
+"""A plug-in with a leaf, a simulator, a back end and a policy: --plugin examples/plugin.py"""
 
 import numpy as np
 from pydantic import Field
@@ -37,5 +37,18 @@ class BoxSegmenter:
         return list(masks)
 
 
+class Cruise:
+    """Flies on until something is near, and stops."""
+
+    def __init__(self, rng: np.random.Generator, near_m: float = 15) -> None:
+        self._near_m = near_m
+
+    def act(self, observation):
+        height, width = observation["depth"].shape
+        is_clear = observation["depth"][height // 2, width // 2] > self._near_m
+        return Action.FORWARD if is_clear else Action.STOP
+
+
 SIMULATORS = {"letterbox": lambda uri, options: CitySimulator(size=320, height=180)}
 BACKENDS = {"box": BoxSegmenter}
+POLICIES = {"cruise": Cruise}

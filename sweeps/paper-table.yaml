@@ -1,7 +1,7 @@
 version: 1
 description: >-
-  The paper's main table: the method, and every rival that needs no training. Give it --episodes
-  once for each split, and --memory built from train.
+  The paper's main table: the method and its rivals. Give it --episodes once for each split, and
+  --memory built from train. A trained rival is flown if its weights are in policies/.
 protocol: citynav
 trees:
   - citynav
@@ -12,3 +12,6 @@ trees:
   - baselines/velma
   - baselines/lm-nav
   - baselines/stmr
+also:
+  - trees: [baselines/seq2seq, baselines/cma, baselines/lingunet]
+    if_trained: true

@@ -18,6 +18,7 @@ from citynav_bt.api.memory import (
     plot_memory,
 )
 from citynav_bt.api.plans import Plan, read_plans
+from citynav_bt.api.policies import train_policy, train_waypoints
 from citynav_bt.api.prompts import PromptLibrary, diff_prompts, score_prompts
 from citynav_bt.api.report import (
     add_streets,
@@ -101,7 +102,9 @@ __all__ = [
     "sweep",
     "sweep_splits",
     "train_calibration",
+    "train_policy",
     "train_reader",
+    "train_waypoints",
     "tree_schema",
     "write_report",
 ]

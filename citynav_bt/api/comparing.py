@@ -11,6 +11,7 @@ from citynav_bt.experiments.spending import Spending
 from citynav_bt.experiments.splits import load_splits
 from citynav_bt.experiments.sweep import load_sweep
 from citynav_bt.option_groups import SWEEP
+from citynav_bt.policy.trained import UntrainedError
 from citynav_bt.report import write_report
 from citynav_bt.report.flips import flips_page
 from citynav_bt.runs import Run, open_run
@@ -78,6 +79,7 @@ class _Planned:
 
     folder: Path
     splits: dict[str, dict[str, tuple[PreparedRun, Path]]]
+    left_out: dict[str, str]  # why, by name
 
     def forecast(self) -> Forecast:
         runs = [run for split in self.splits.values() for run in split.values()]
@@ -90,13 +92,18 @@ def _plan(file: str | Path, out: str | Path | None, given: dict[str, Any]) -> _P
     common = loaded.common | given
     folder = Path(out or common.get("out") or DEFAULT_PARENT / loaded.name).expanduser()
     splits = load_splits(common.get("episodes"))
-    planned = _Planned(folder, {})
+    planned = _Planned(folder, {}, {})
     for split, episodes in splits.items():
         parent = folder / split if len(splits) > 1 else folder
         runs = zip(loaded.cells, loaded.runs(given | {"episodes": episodes}), strict=True)
-        planned.splits[split] = {
-            cell.name: (_prepared(**arguments), parent / cell.folder) for cell, arguments in runs
-        }
+        planned.splits[split] = {}
+        for cell, arguments in runs:
+            try:
+                planned.splits[split][cell.name] = (_prepared(**arguments), parent / cell.folder)
+            except UntrainedError as error:
+                planned.left_out[cell.name] = str(error)
+                if not cell.if_trained or len(planned.left_out) == len(loaded.cells):
+                    raise
     return planned
 
 
@@ -119,6 +126,8 @@ def _fly(planned: _Planned, watch: Watcher | None) -> dict[str, Comparison]:
             said = [str(error), advice, *[before] * prepared.options.is_capped]
             raise OutageError(" ".join(said)) from error
 
+    for name, why in planned.left_out.items():
+        count(Progress(planned.folder, 0, 0, notice=f"{name} is left out. {why}"))
     if forecast := planned.forecast():
         count(Progress(planned.folder, 0, 0, notice=str(forecast)))
     flown = {

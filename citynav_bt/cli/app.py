@@ -22,6 +22,7 @@ from citynav_bt.cli import (
     score,
     table,
     train,
+    train_policy,
     trees,
     view,
 )
@@ -36,6 +37,7 @@ for module in (run, plan, trees, score, compare, table, report, view, doctor):
 app.add_typer(city.commands, name="city", no_args_is_help=True)
 app.add_typer(memory.commands, name="memory", no_args_is_help=True)
 app.add_typer(prompts.commands, name="prompts", no_args_is_help=True)
+train.commands.add_typer(train_policy.commands)
 app.add_typer(train.commands, name="train", no_args_is_help=True)
 app.add_typer(cache.commands, name="cache", no_args_is_help=True)
 

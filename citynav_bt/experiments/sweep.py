@@ -32,6 +32,7 @@ class _Grid(BaseModel):
     models: Names | None = None
     llms: Names | None = None
     seeds: Annotated[list[int], Field(min_length=1)] | None = None
+    if_trained: bool = False  # a run whose weights are missing is left out, with a notice
 
     @property
     def axes(self) -> list[list[Any]]:
@@ -76,6 +77,7 @@ class Cell:
 
     name: str
     arguments: dict[str, Any]  # those of `run` that vary
+    if_trained: bool = False
 
     @property
     def folder(self) -> str:
@@ -160,7 +162,7 @@ def _cells(grid: _Grid, file: Path) -> list[Cell]:
             "llm": llm,
         }
         chosen = {key: value for key, value in arguments.items() if value is not None}
-        cells.append(Cell(" ".join(name).replace('"', ""), chosen))
+        cells.append(Cell(" ".join(name).replace('"', ""), chosen, grid.if_trained))
     return cells
 
 

@@ -1,4 +1,4 @@
-"""Loads users' own modules of leaves, simulators and model back ends."""
+"""Loads users' own modules of leaves, simulators, model back ends and policies."""
 
 import sys
 import traceback
@@ -9,7 +9,7 @@ from importlib.metadata import entry_points
 from inspect import isabstract
 from pathlib import Path
 from types import ModuleType
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 from citynav_bt.errors import InputError
 from citynav_bt.leaves.leaf import Leaf
@@ -17,7 +17,7 @@ from citynav_bt.policy.code import hash_as_run, hash_code, imported_code
 
 ENTRY_POINT_GROUP = "citynav_bt.plugins"
 
-Table = Literal["SIMULATORS", "BACKENDS"]
+Table = Literal["SIMULATORS", "BACKENDS", "POLICIES"]
 
 
 @dataclass(frozen=True)
@@ -56,7 +56,7 @@ def leaves_in(module: ModuleType) -> list[type[Leaf]]:
 
 
 def plugged_in(plugins: Iterable[Plugin], table: Table) -> dict[str, Any]:
-    """Merge the plug-ins' tables of simulators by URI scheme, or of model back ends by name."""
+    """Merge the plug-ins' tables: simulators by URI scheme, and the others by name."""
     merged: dict[str, Any] = {}
     for plugin in plugins:
         entries = getattr(plugin.module, table, {})
@@ -82,10 +82,10 @@ def _load(source: str) -> Plugin:
     except Exception as error:
         raise InputError(_why_it_failed(source, error)) from error
     module = plugin.module
-    if not (leaves_in(module) or hasattr(module, "SIMULATORS") or hasattr(module, "BACKENDS")):
+    if not (leaves_in(module) or any(hasattr(module, table) for table in get_args(Table))):
         raise InputError(
             f"{source}: this plug-in adds nothing. "
-            "Define a subclass of Leaf with a step method, SIMULATORS or BACKENDS."
+            "Define a subclass of Leaf with a step method, SIMULATORS, BACKENDS or POLICIES."
         )
     return plugin
 

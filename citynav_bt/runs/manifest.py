@@ -23,6 +23,7 @@ _AFFECT_RESULTS = (
     "tree",
     "prompts",
     "plugins",
+    "weights",
     "code",
     "episodes",
     "memory",

@@ -15,6 +15,7 @@ from tests.doubles import (
     Tower,
     fake_episode,
 )
+from tests.policies.tiny import write_untrained
 from tests.runs.flying import fly, lines
 
 PAST_RED_TO_BLUE = "Fly to the red tower, turn right and stop at the blue tower."
@@ -33,9 +34,12 @@ def overlay(**patch):
 
 
 @pytest.mark.parametrize("tree", api.shipped_trees())
-def test_every_shipped_tree_states_its_policy_and_flies(tmp_path, tree):
+def test_every_shipped_tree_states_its_policy_and_flies(tmp_path, monkeypatch, tree):
+    monkeypatch.chdir(tmp_path)
+    if weights := api.load_tree(tree).params.get("weights"):
+        write_untrained(tmp_path / weights)
     assert api.load_tree(tree).description.endswith(".")
-    line = flown(tmp_path, tree)
+    line = flown(tmp_path / "run", tree)
     assert line["ending"] in ("stop", "collision", "budget"), line["error"]
 
 

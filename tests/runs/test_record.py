@@ -17,6 +17,7 @@ from citynav_bt.models import load_profile, open_models
 from citynav_bt.runs.options import RunOptions
 from citynav_bt.runs.preparation import prepare_run
 from tests.doubles import FakeSimulator
+from tests.policies.tiny import write_untrained
 from tests.runs.flying import STOP_AT_ONCE, episodes, fly, lines, summary
 
 LOOK = {"version": 1, "do": [{"Perceive": {"turns_deg": [0]}}, "Stop"]}
@@ -157,8 +158,11 @@ def test_that_back_end_refuses_it_outside_a_tree_too(workspace):
         models.captioner.caption([], "caption@1")
 
 
-def test_no_shipped_tree_is_refused_for_the_local_models(workspace):
+def test_no_shipped_tree_is_refused_for_the_local_models(workspace, monkeypatch):
+    monkeypatch.chdir(workspace)
     for tree in api.shipped_trees():
+        if weights := api.load_tree(tree).params.get("weights"):
+            write_untrained(workspace / weights)
         assert planned(tree, prompts=workspace / "prompts")
 
 

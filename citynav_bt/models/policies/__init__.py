@@ -1,0 +1,1 @@
+"""Networks that choose actions or waypoints from what the drone sees, and their files."""

@@ -1,0 +1,1 @@
+"""Fits the trained policies and the waypoint predictor."""
