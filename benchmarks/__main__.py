@@ -53,7 +53,7 @@ PARTS = {
     "episode-speed-24-1": partial(speed.tuned_runs, navigation.INDICATIVE),
     "episode-speed-24": partial(speed.whole_episodes, navigation.INDICATIVE),
     "report": partial(report.writing, 10_000),
-    "report-2000": partial(report.writing, 2_000),
+    "report-1000": partial(report.writing, 1_000),
     "live": report.watching,
     "detection": detection.main,
     "memory-search": memory_search.main,

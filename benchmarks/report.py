@@ -34,7 +34,7 @@ def cheap_flights():
     folder.mkdir(parents=True, exist_ok=True)
     (folder / "oracle.yaml").write_text(SIGHT)
     if not (folder / "easy.json").exists():
-        api.city_episodes("train", 3, difficulties=["easy"], out=folder / "easy.json")
+        api.city_episodes("train", 3, difficulties=["easy"], scenes=["1"], out=folder / "easy.json")
     arguments = ["run", "ablations/plus-no-crops", "--sim", "city?size=128"]
     return [*arguments, "--episodes", folder / "easy.json", "--models", folder / "oracle.yaml"]
 
@@ -94,6 +94,7 @@ def watching(repeats=3):
     taken_s = {"unwatched": [], "watched": []}
     with TemporaryDirectory() as scratch, sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        cpu_seconds(citynav(*cheap_flights(), "--out", f"{scratch}/warming"))  # fills the caches
         for repeat in range(repeats):
             flying = citynav(*cheap_flights(), "--out", f"{scratch}/unwatched-{repeat}")
             taken_s["unwatched"].append(cpu_seconds(flying))
