@@ -176,16 +176,15 @@ class _Clues:
     def _counted(self, count: int) -> Iterator[tuple[str, Floats]]:
         """Compare the like things on the way with the count. Too few may have been missed."""
         ahead_m, right_m = self.ways.beside(self.own.middles)
+        margin_m, width_m, miscount = 5.0, NEAR_M + 0.2 * np.abs(ahead_m), MISCOUNT / 3
         if self.leg.place.what == JUNCTION:
-            margin_m, width_m = 1.5 * ON_IT_M, ON_IT_M + 0.05 * np.abs(ahead_m)
-        else:
-            margin_m, width_m = 5.0, NEAR_M + 0.2 * np.abs(ahead_m)
+            margin_m, width_m, miscount = 1.5 * ON_IT_M, ON_IT_M + 0.05 * np.abs(ahead_m), MISCOUNT
         between = (ahead_m > margin_m) & (ahead_m < self.ways.lengths_m[..., None] - margin_m)
         excess = (between * _bell(right_m / width_m) ** 0.5) @ self.own.chances - (count - 1)
         on_the_way = (self.ways.part_way(share) for share in (0.25, 0.5, 0.75))
         missed = np.mean([self._missed(self.leg.place.what, each) for each in on_the_way], axis=0)
         yield "too_many", np.maximum(excess, 0) * np.log(MISCOUNT)
-        yield "too_few", np.maximum(-excess, 0) * np.log(np.maximum(missed, MISCOUNT))
+        yield "too_few", np.maximum(-excess, 0) * np.log(np.maximum(missed**2, miscount))
 
     def _picked(self, pick: str) -> Floats:
         """The one that is meant has a lesser one near it, and no greater one."""

@@ -29,6 +29,10 @@ if TYPE_CHECKING:
 BLUR_M = 14.0  # how far around itself a story speaks for
 PAST_A_JUNCTION_M = 14.0
 UNSEEN = -1
+FEATURES = (
+    *("course", "thing", "junction", "likeness", "rivals", "several", "missed", "same"),
+    *("too_many", "too_few", "picked", "side", "near", "aside", "too_far", "along"),
+)
 
 Indexes = NDArray[np.intp]
 
@@ -43,6 +47,7 @@ class Told:
     spots: Places  # where it ends
     headings: Floats
     scores: Floats
+    features: Floats  # a column for each of FEATURES, for fitting
 
     def only(self, stories: Indexes) -> "Told":
         return Told(*(getattr(self, field.name)[stories] for field in fields(self)))
@@ -70,14 +75,14 @@ class AirSearch:
         """Return equally likely stories, a leg at a time."""
         told: list[Told] = []
         for leg in self.legs:
-            options = self.options(told)
+            options = self._options(told)
             scores = self.score.weigh("air", options.features)
             stories, columns = _resample(np.exp(scores - scores.max()), self.dreamer.rng)
             told = [each.only(stories) for each in told]
-            told.append(self.telling(leg, options, stories, columns, told, scores))
+            told.append(self._telling(leg, options, stories, columns, told, scores))
         return told
 
-    def options(self, told: Sequence[Told]) -> Options:
+    def _options(self, told: Sequence[Told]) -> Options:
         """Return the ends of the leg that follows some that have been told."""
         number = len(told)
         leg, before = self.legs[number], self.legs[number - 1] if told else None
@@ -125,10 +130,11 @@ class AirSearch:
             "junction" if is_junction else "thing": seen,
             "likeness": np.append(0, np.log(own.chances + 1e-9))[None],
             "rivals": seen * rivals,
+            "several": seen * (not is_junction and bool(leg.place.pick or leg.place.count)),
             "missed": (1 - seen) * np.log(UNDETECTABLE + (1 - UNDETECTABLE) * missed),
         }
 
-    def telling(
+    def _telling(
         self,
         leg: Leg,
         options: Options,
@@ -163,7 +169,11 @@ class AirSearch:
         elif told and self.legs[len(told) - 1].aim == "paired":
             spots, corners = (things + told[-1].things) / 2, told[-1].corners
             headings = bearings(corners[:, -1], spots)
-        return Told(picks, things, corners, spots, headings, scores[stories, columns])
+        grids = (
+            np.broadcast_to(options.features.get(name, 0.0), scores.shape) for name in FEATURES
+        )
+        features = np.column_stack([grid[stories, columns] for grid in grids])
+        return Told(picks, things, corners, spots, headings, scores[stories, columns], features)
 
     def _earlier(self, number: int) -> int | None:
         """Return an earlier leg whose thing this one names again, with others in between."""

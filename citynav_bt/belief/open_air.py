@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING
 import numpy as np
 from scipy.spatial.distance import cdist
 
-from citynav_bt.belief.air_clues import UNDETECTABLE, Known
+from citynav_bt.belief.air_clues import PAIR_M, UNDETECTABLE, Known
 from citynav_bt.belief.air_search import UNSEEN, AirSearch, Indexes, Told
 from citynav_bt.belief.guesses import Belief, Guess, Suspect
 from citynav_bt.belief.hypothesis import Hypothesis, Placement
-from citynav_bt.belief.legs import Leg
-from citynav_bt.belief.whereabouts import STORIES, Dreamer, Floats, Habits
+from citynav_bt.belief.legs import Leg, Travel
+from citynav_bt.belief.whereabouts import STORIES, Dreamer, Floats, Habits, offsets
 from citynav_bt.geometry import Pose
 from citynav_bt.instruction.plan import JUNCTION
 from citynav_bt.perception.coverage import Places
@@ -28,6 +28,7 @@ MOST_TRACKS = 20  # for each phrase
 MOST_HYPOTHESES = 3
 TOGETHER_M = 18.0  # ends this near each other pool their chances
 BEARS_ON_M = 90.0  # a clue further from where a leg may end is not worth a check
+_RING = offsets(np.arange(120) * 2.4, np.linspace(25, PAIR_M, 120))  # an even spiral
 
 
 @dataclass(eq=False)
@@ -76,7 +77,9 @@ def air_search(
     legs: Sequence[Leg], start: Pose, sights: Sights, score: "Score", scale: Scale, seed: int
 ) -> AirSearch:
     habits = Habits(**score.named["habits"])
-    block_m = scale.block_m or (sights.streets and sights.streets.block_m) or habits.block_m
+    by_streets = any(isinstance(move, Travel) for leg in legs for move in leg.moves)
+    seen_m = sights.streets.block_m if by_streets and sights.streets else None
+    block_m = scale.block_m or seen_m or habits.block_m
     stretch_m = scale.stretch_m or habits.stretch_blocks * block_m
     dreamer = Dreamer(habits, start, block_m, stretch_m, np.random.default_rng(seed))
     return AirSearch(legs, sights, dreamer, score)
@@ -116,6 +119,12 @@ def _guess(search: AirSearch, leg: Leg, told: Told) -> Guess:
     chances = findable / (UNDETECTABLE + findable) / STORIES
     if leg.aim == "stretch" and not leg.clues:
         chances = np.zeros(len(unseen))
+    if leg.place.pick not in (None, "nearest") and suspects:
+        # One that would be picked in its place may stand anywhere round it.
+        around = suspects[0].track.position[:2] + _RING
+        missed = search.world.missed(leg.place.what, around) / len(around)
+        unseen = np.vstack([unseen, around])
+        chances = np.append(chances, suspects[0].chance * missed)
     crowd = _crowd(told.spots, np.arange(STORIES))
     likeliest, clues = _placement(leg, told, crowd), _clues(search, leg, told)
     return Guess(leg, tuple(suspects), unseen, chances, likeliest, len(crowd) / STORIES, clues)

@@ -43,9 +43,14 @@ def spots_by(place: Place, track: Track, origins: Places) -> Places:
     else:
         headings = np.arctan2(east, north) + np.radians(_TURNS_DEG.get(place.relation or "", 180))
     outward = np.column_stack([np.cos(headings), np.sin(headings)])
-    from_middle = track.footprint[None] - middles[:, None]
-    out_m = np.abs(np.einsum("spi,si->sp", from_middle, outward))  # a far side may be hidden
-    across_m = np.abs(np.einsum("spi,si->sp", from_middle, outward[:, ::-1] * (1, -1)))
+    footprint, across = (
+        track.footprint[:: 1 + len(track.footprint) // 60],
+        outward[:, ::-1] * (1, -1),
+    )
+    out_m, across_m = (  # either way, as a far side may be hidden
+        np.abs(unit @ footprint.T - (unit * middles).sum(axis=1, keepdims=True))
+        for unit in (outward, across)
+    )
     edges_m = np.where((across_m <= LOCAL_M / 2) & (out_m <= 2 * LOCAL_M), out_m, 0).max(axis=1)
     return np.asarray(middles + outward * _from_middle_m(place, track, edges_m)[:, None])
 

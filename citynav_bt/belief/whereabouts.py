@@ -90,12 +90,13 @@ class Dreamer:
         if leg.is_a_thing:
             places = places + rng.normal(0, ASIDE_M, places.shape)
 
-        chance = habits.astray if leg.moves and not leg.along else habits.astray_untold
+        is_told = (leg.moves and not leg.along) or leg.aim == "junction"
+        chance = habits.astray if is_told else habits.astray_untold
         is_exact = leg.aim == "stretch" and not (leg.along or leg.near)
         astray = rng.random(STORIES) < (1 if any_way else 0 if is_exact else chance)
         anyhow = rng.uniform(-math.pi, math.pi, STORIES)
         # A misread leg may have held several stretches.
-        reach = 1 if any_way or leg.aim == "stretch" else 1.5
+        reach = 1.5 if is_told and not any_way else 1
         lengths_m = self._lengths_m(Travel(), leg) * reach
         if leg.aim == "stretch":
             lengths_m = np.linalg.norm(places - here.places, axis=1)
@@ -109,15 +110,17 @@ class Dreamer:
     def _lengths_m(self, travel: Travel, leg: Leg) -> Floats:
         habits = self.habits
         if travel == Travel():
-            stretches = 2 if leg.to_end else math.sqrt(leg.place.count or 1)
-            return (
-                stretches * self.stretch_m * self.rng.lognormal(0, habits.stretch_spread, STORIES)
-            )
+            stretches = 2 if leg.to_end else (leg.place.count or 1) ** 0.75
+            return stretches * self.stretch_m * self._factors(habits.stretch_spread)
         spread = habits.blocks_spread if travel.blocks else habits.metres_spread
         if leg.aim == "stretch" and not travel.blocks:
             spread = 0.0  # nothing is to be found there, so the length is all that places it
         stated_m = travel.distance_m + travel.blocks * self.block_m
-        return stated_m * self.rng.lognormal(0, spread, STORIES)
+        return stated_m * self._factors(spread)
+
+    def _factors(self, spread: float) -> Floats:
+        """Their logarithms follow Student's t, so that a far longer way is not ruled out."""
+        return np.asarray(np.exp(spread * self.rng.standard_t(5, STORIES).clip(-4, 4)))
 
 
 def _moves_of(leg: Leg) -> tuple[Move, ...]:

@@ -6,6 +6,7 @@ from pydantic import Field, PositiveFloat, PositiveInt
 
 from citynav_bt.belief.guesses import Belief
 from citynav_bt.geometry import Pose, Position, ground_distance
+from citynav_bt.instruction.plan import JUNCTION
 from citynav_bt.leaves.agent import Agent
 from citynav_bt.leaves.leaf import (
     SUCCESS,
@@ -104,6 +105,17 @@ class HasLandmarks(Condition):
 
     def step(self, agent: Agent) -> Outcome:
         return SUCCESS if self.landmarks else failure("the instruction has no landmark")
+
+
+class SeeksJunction(Condition):
+    """Succeeds when the next landmark is a junction."""
+
+    landmarks = Reads(Landmarks)
+    progress = Reads(int)
+
+    def step(self, agent: Agent) -> Outcome:
+        phrases = [landmark.phrase for landmark in self.landmarks[self.progress :]]
+        return SUCCESS if phrases[:1] == [JUNCTION] else failure("the next landmark is no junction")
 
 
 class HasStalled(Condition):

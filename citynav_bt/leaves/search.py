@@ -1,8 +1,9 @@
 """Planners that act on the belief: where to look, what to fly to, and where to search."""
 
+from collections import Counter
 from dataclasses import replace
 
-from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
+from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 
 from citynav_bt.belief.guesses import Belief, Guess, Suspect
 from citynav_bt.geometry import Position, ground_distance
@@ -34,7 +35,7 @@ from citynav_bt.planning.route import Route, Visit
 from citynav_bt.planning.search import Gaze, best_gaze, best_viewpoint
 from citynav_bt.planning.ways import Way, clear_of, cut, length_of
 
-LATER = 0.6  # what finding a landmark is worth, against finding the one before it
+LATER = 0.4  # what finding a landmark is worth, against finding the one before it
 SPARE_HEIGHT_M = 14.0  # any higher, and a near object drops out of a level camera's frame
 OVER_M = 6.0
 UNDER_M = 4.0  # the height at which to pass under a thing
@@ -147,9 +148,12 @@ class ApproachLandmark(_LegPlanner):
         )
         max_doubt: NonNegativeFloat = Field(
             0.3,
-            description="For the last landmark: the chance that more looking finds another, as a "
-            "share of the belief in this one, that the drone will stop with. Each look that "
-            "changes nothing allows as much again.",
+            description="The chance that more looking finds another, as a share of the belief in "
+            "this one, that the drone will stop with. Each look that changes nothing allows as "
+            "much again. It passes a confirmed landmark with three times as much.",
+        )
+        patience: NonNegativeInt = Field(
+            3, description="The searches for a landmark before it may be passed over."
         )
         places: PositiveInt = Field(2, description="It is confirmed when seen from this many.")
         within_m: PositiveFloat = Field(85, description="One of them must be this near.")
@@ -159,13 +163,15 @@ class ApproachLandmark(_LegPlanner):
 
     target = Writes(Suspect | None)
 
-    _chances_to_stop = 0
+    def __init__(self) -> None:
+        self._doubted: Counter[int] = Counter()  # by landmark, once it was confirmed
+        self._searches: Counter[int] = Counter()
 
     def step(self, agent: Agent) -> Outcome:
         confirmation = Confirmation(self.args.places, self.args.within_m)
         for landmark in range(self.progress, len(self.belief.guesses)):
             guess = self.belief.guesses[landmark]
-            if not guess.leg.is_a_thing:
+            if not guess.leg.is_a_thing or self._is_too_soon_for(landmark):
                 continue
             if self._is_settled(landmark, confirmation):
                 return self._visit(agent, landmark)
@@ -175,19 +181,31 @@ class ApproachLandmark(_LegPlanner):
                 return self._inspect(agent, guess, suspect)
             if guess.leg.aim == "paired":
                 break
+        self._searches[self.progress] += 1
         return failure("no object is likely enough")
+
+    def _is_too_soon_for(self, landmark: int) -> bool:
+        """Say whether those before it deserve more search. A return to one is no find."""
+        guesses = self.belief.guesses
+        skipped = [guess.leg.aim for guess in guesses[self.progress : landmark]]
+        patience = self.args.patience if set(skipped) - {"passed"} else min(len(skipped), 1)
+        visited = [each.track for it in guesses[: self.progress] for each in it.suspects[:1]]
+        if any(each.track in visited for each in guesses[landmark].suspects[:1]):
+            patience *= 3
+        return self._searches[self.progress] < patience
 
     def _is_settled(self, landmark: int, confirmation: Confirmation) -> bool:
         guess = self.belief.guesses[landmark]
         if guess.best_chance < self.args.min_chance:
             return False
         confirmed = confirmation.holds(guess.suspects[0].track)
-        if landmark + 1 == len(self.belief.guesses):
-            self._chances_to_stop += confirmed
-            allowed = self.args.max_doubt * self._chances_to_stop
-            return confirmed and doubt(guess, confirmation) <= allowed
-        # Passing a landmark commits the belief to nothing, so more doubt can be borne.
-        return doubt(guess, confirmation) <= (1.0 if confirmed else self.args.max_doubt)
+        is_last = landmark + 1 == len(self.belief.guesses)
+        if not confirmed:  # passing a landmark commits the belief to nothing
+            is_exact = is_last or guess.leg.place.relation or guess.leg.place.pick
+            return not is_exact and doubt(guess, confirmation) <= self.args.max_doubt
+        self._doubted[landmark] += 1
+        allowed = self.args.max_doubt * self._doubted[landmark] * (1 if is_last else 3)
+        return doubt(guess, confirmation) <= allowed
 
     def _visit(self, agent: Agent, landmark: int) -> Outcome:
         guess = self.belief.guesses[landmark]

@@ -39,6 +39,12 @@ def ground_under(view: View) -> float:
     return float(np.percentile(points[:, 2], 90)) if len(points) else view.camera.z
 
 
+def _surfaces(view: View) -> Points:
+    side = max(1, view.depth.shape[1] // 64)
+    rows, columns = np.nonzero(view.depth[::side, ::side] < 2 * HALF_SPOTTING_M)
+    return view.lift(rows * side, columns * side)
+
+
 class Coverage:
     """For each cell of the ground, the chance that a landmark there has gone unseen."""
 
@@ -49,16 +55,20 @@ class Coverage:
 
     def add(self, view: View) -> None:
         """Take in a view that was searched for landmarks."""
-        self._find_ground(view)
+        surfaces = _surfaces(view)
+        self._find_ground(surfaces)
         if self.ground_z is None:
             return
         reach = round(2 * HALF_SPOTTING_M / CELL_M)
         around = np.indices((2 * reach + 1,) * 2).reshape(2, -1).T - reach
         cells = np.clip(around + self._cells(np.array([view.camera.position[:2]])), 0, CELLS - 1)
         places = self._corner + (cells + 0.5) * CELL_M
+        shown = np.zeros((CELLS, CELLS), dtype=bool)  # what stands there has been seen
+        shown[*self._cells(surfaces[surfaces[:, 2] < self.ground_z - HEIGHTS_M[0], :2]).T] = True
         for missed, height_m in zip(self._missed, HEIGHTS_M, strict=True):
             points = np.column_stack([places, np.full(len(places), self.ground_z - height_m)])
             framed, plain = in_plain_view(view, points)
+            plain |= shown[cells[:, 0], cells[:, 1]]
             range_m = np.linalg.norm(points - view.camera.position, axis=1)
             worth = np.where(plain, 1, HIDDEN_WORTH * (framed & (range_m < HIDDEN_NEAR_M)))
             missed[cells[:, 0], cells[:, 1]] *= 1 - worth * spotting_chance(range_m)
@@ -71,10 +81,8 @@ class Coverage:
     def _cells(self, places: Places) -> NDArray[np.intp]:
         return np.asarray(np.clip((places - self._corner) // CELL_M, 0, CELLS - 1), dtype=np.intp)
 
-    def _find_ground(self, view: View) -> None:
-        side = max(1, view.depth.shape[1] // 32)
-        rows, columns = np.nonzero(view.depth[::side, ::side] < 2 * HALF_SPOTTING_M)
-        if len(rows):
-            lowest = float(np.percentile(view.lift(rows * side, columns * side)[:, 2], 95))
+    def _find_ground(self, surfaces: Points) -> None:
+        if len(surfaces):
+            lowest = float(np.percentile(surfaces[:, 2], 95))
             # A view of nothing but roofs raises the ground by a metre at most.
             self.ground_z = lowest if self.ground_z is None else max(lowest, self.ground_z - 1)
