@@ -2,20 +2,22 @@
 version: 1
 description: >-
   The recommended tree. Fly what the plan states as it is stated. For each place that has to be found,
-  weigh all that is seen or remembered against the whole plan, search where it is likeliest, and
-  stop only at one confirmed from a second place. With a street map, fly the route that fits best.
+  weigh all that is seen or remembered against the whole plan, along streets or through the air,
+  search where it is likeliest, and stop only at one confirmed from a second place.
+  With a street map, fly the route that fits best.
 params: {reach_m: 20.0, height_m: 26.0}
 do:
   - ExtractLandmarks: {id: read, prompt: landmarks@1, required: false}
   - ReadDirections: {id: directions, prompt: plan@1}
   - ListPlaces: {id: places}
+  - WeighClues: {id: clues}
   - StartMap: {id: map}
   - LocateLandmarks
   - TakeOff: {id: take_off, height_m: null, unstated_m: 26}
   - Fallback:
       - Sequence: {id: streets, do: [Subtree: {tree: parts/follow-map}]}
       - Sequence:
-          - ForceSuccess: {id: stated, do: [Subtree: {tree: parts/fly-steps, after: take_off}]}
+          - ForceSuccess: {id: stated, do: [Invert: [GoesByStreets], Subtree: {tree: parts/fly-steps, after: take_off}]}
           - Fallback:
               - Budget:
                   id: seek

@@ -1,12 +1,12 @@
 """Many hypotheses at once, as layers of moves between stands, and the best few of them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
 import numpy as np
 from scipy.spatial.distance import cdist
-from scipy.special import expit, softmax
+from scipy.special import expit, logsumexp, softmax
 
 from citynav_bt.belief.hypothesis import Hypotheses, Hypothesis, Placement, Spot
 from citynav_bt.belief.score import Evidence
@@ -18,6 +18,7 @@ from citynav_bt.memory.streets import Floats
 MOST_ENDS = 400
 STOPPING_ERROR_M = 1.2  # how softly the edge of the radius is drawn, as actions are whole steps
 LEAST_RIVAL = 0.002
+LEAST_SHARE = 1e-4  # a move or an end that has less of the whole is left out of sums
 _PULLED_BACK = np.array([0, 0.25, 0.5, 0.75])  # a stop may be this share of a link short of its end
 
 
@@ -42,6 +43,27 @@ def log_sums(values: Floats, groups: Nodes, count: int) -> Floats:
     return sums
 
 
+def node_chances(layers: list[Layer], ways: Ways) -> Floats:
+    """Return, for each node, the chance that the plan's route comes by it."""
+    chances = np.zeros(len(ways.spots))
+    total = logsumexp(layers[-1].forward)
+    ending = np.zeros(len(layers[-1].stands))
+    for layer, weights in zip(layers[::-1], move_weights(layers, ending), strict=True):
+        shares = np.exp(weights - total)
+        for move in np.flatnonzero(shares > LEAST_SHARE).tolist() if layer.arcs else ():
+            chances[ways.heads[layer.arcs[move]]] += shares[move]
+    return chances.clip(max=1)
+
+
+def move_weights(layers: list[Layer], backward: Floats) -> Iterator[Floats]:
+    """Yield the log weight of all hypotheses through each move, from the last layer back."""
+    forwards = [np.zeros(1), *(layer.forward for layer in layers[:-1])]
+    for layer, forward in zip(layers[::-1], forwards[::-1], strict=True):
+        onward = layer.scores + backward[layer.targets]
+        yield forward[layer.sources] + onward
+        backward = log_sums(onward, layer.sources, len(forward))
+
+
 def best_hypotheses(layers: list[Layer], ways: Ways, within_m: float, most: int) -> Hypotheses:
     """Return the hypothesis likeliest to end within a radius of the plan's true end, then others.
 
@@ -50,6 +72,7 @@ def best_hypotheses(layers: list[Layer], ways: Ways, within_m: float, most: int)
     """
     last = layers[-1]
     ends = np.argsort(-last.forward, kind="stable")[:MOST_ENDS]
+    ends = ends[last.forward[ends] > last.forward.max() + np.log(LEAST_SHARE)]
     chances = softmax(last.forward)[ends]
     stands = [last.stands[end] for end in ends]
     spots = ways.spots[[ways.node(stand) for stand in stands]]

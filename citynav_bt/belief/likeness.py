@@ -19,6 +19,11 @@ MOST_CANDIDATES = 120
 LEAST_LIKENESS = 0.4
 ALIKE_SPELLING = 70  # percent; two words that are less alike have nothing to do with each other
 
+# What a whole town's map would hold, for a name and for a kind: its best match, and about how many
+# places are as good as one of some likeness.
+_USUAL_BEST = {True: 0.9, False: 0.7}
+_UNSEEN_RIVALS = {True: ((0.45, 0.65, 0.85), (60, 8, 0)), False: ((0.45, 0.7), (80, 15))}
+
 Embed = Callable[[Sequence[str]], Embeddings]
 
 
@@ -32,10 +37,14 @@ class Candidates:
 
 
 class Gazetteer:
-    """The places within reach, nearest first, ready to be compared with phrases."""
+    """The places within reach, nearest first, ready to be compared with phrases.
 
-    def __init__(self, places: Sequence[Place], embed: Embed) -> None:
+    If they are not `whole`, the best of them may be a poor one, and it has rivals unseen.
+    """
+
+    def __init__(self, places: Sequence[Place], embed: Embed, whole: bool = True) -> None:
         self._embed = embed
+        self._whole = whole
         self._names = _Spellings([place.name for place in places])
         self._kind_words = _Spellings([" ".join(place.kinds) for place in places])
         kinds = sorted({kind for place in places for kind in place.kinds})
@@ -57,12 +66,16 @@ class Gazetteer:
         best = np.argsort(-likeness.round(2), kind="stable")[:MOST_CANDIDATES]
         best = best[likeness[best] >= LEAST_LIKENESS]
         rivals = (likeness[best][:, None] - 0.03 <= likeness[best]).sum(axis=1)
+        top = likeness.max()
+        if not self._whole:
+            top = max(top, _USUAL_BEST[named])
+            rivals = rivals + np.interp(likeness[best], *_UNSEEN_RIVALS[named])
         features = columns(
             len(best),
             hats(of_phrase[best], (0, 0.5, 0.8, 1)),
             hats(whole[best], (0.5, 0.8, 1)),
             hats(senses[best], (0.3, 0.5, 0.7, 1)),
-            hats(likeness.max() - likeness[best], (0, 0.1, 0.3, 0.6)),
+            hats(top - likeness[best], (0, 0.1, 0.3, 0.6)),
             hats(np.log(rivals), (0, 1.5, 3, 4.8)),
             *(of_name[best], of_kind[best], likeness[best], self._wide[best], self._named[best]),
             [named],

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
 
 import numpy as np
@@ -28,13 +28,14 @@ from citynav_bt.belief.ways import STRAIGHT_ON, ShortestPaths, Stand, Way, ways_
 from citynav_bt.geometry import Pose, wrap_angle
 from citynav_bt.instruction.plan import START, Plan, Thing
 from citynav_bt.memory.graph import Nodes
-from citynav_bt.memory.streets import Floats, StreetMap
+from citynav_bt.memory.streets import Floats, PartialMap, StreetMap
 from citynav_bt.osm import Place
 
 REACH_M = 500.0  # of a stretch that gives no length, and 100 m for each junction that it counts
 SHORTCUTS = 4  # shortest paths go to this many places, from this many stands
 SHORTCUT_LIKENESS = 0.55
 KNOWN_LIKENESS = 0.65
+ANOTHER_LIKE_IT = 0.3  # the chance that a thing is still to be found, once one like it is known
 RUN_OUT = 5  # a shortest path may end this many waypoints before or after its place
 
 
@@ -42,8 +43,13 @@ RUN_OUT = 5  # a shortest path may end this many waypoints before or after its p
 class SearchOptions:
     radius_m: float = 1000.0  # places and shortest paths further from the start are left out
     beam: int = 40
+    beam_depth: float = math.inf  # a stand that scores this much less than the best is dropped
     within_m: float = 20.0  # a stop this near the plan's true end is as good as one at it
     length_spread: float = 0.08  # of the logarithm of a length that is given in metres
+    # The odds that a thing which a step mentions is seen on the right route. On a partial map, an
+    # unread stretch is worth that much more than one that was read and lacks the thing.
+    name_odds: float = 20.0
+    kind_odds: float = 1.0
 
 
 class StreetSearch:
@@ -58,23 +64,25 @@ class StreetSearch:
         self._embed = embed
         self._score = score
         self._options = options
-        self._paths = ShortestPaths(self.ways, start.position, options.radius_m)
+        self._partial = streets if isinstance(streets, PartialMap) else None
         in_reach = streets.nodes_within(start.position, options.radius_m)
+        self._real = in_reach[in_reach < self._partial.real] if self._partial else in_reach
+        self._paths = ShortestPaths(self.ways, self._real)
         self._lights_known = bool(streets.signals[in_reach].any())
         self._suspects: dict[tuple[str, bool], Suspects] = {}
 
     def layers(self, plan: Plan, favoured: Collection[int] = ()) -> list[Layer]:
         """Return the lattice. Stands on `favoured` arcs get a beam of their own, for fitting."""
-        entry = self._streets.nearest(self._start.position)
-        assert entry is not None
-        layers = [self._setting_out(entry)]
+        layers = [self._setting_out(self._entry())]
         askew = min(abs(self._turn_onto(stand)) for stand in layers[0].stands) > STRAIGHT_ON
         for stage in stages_of(plan, facing_a_street=not askew):
             width = self._options.beam * (4 if stage.step.do == "turn" else 1)
             last = layers[-1]
             ranked = np.argsort(-last.forward, kind="stable").tolist()
             on_route = [each for each in ranked if last.stands[each].arc in favoured]
-            kept = list(dict.fromkeys(ranked[:width] + on_route[: width // 3]))
+            least = last.forward.max() - self._options.beam_depth
+            best = [each for each in ranked[:width] if last.forward[each] >= least]
+            kept = list(dict.fromkeys(best + on_route[: width // 3]))
             expand = self._turn if stage.step.do == "turn" else self._go
             layers.append(expand(stage, last, kept))
         return layers
@@ -82,6 +90,13 @@ class StreetSearch:
     def knows(self, thing: Thing) -> bool:
         """Say whether any place within reach is much like a thing."""
         return bool(self._suspects_of(thing).likeness.max(initial=0) >= KNOWN_LIKENESS)
+
+    def _entry(self) -> int:
+        if self._partial:
+            return self._paths.nearest_node(np.array([self._start.position[:2]]))
+        entry = self._streets.nearest(self._start.position)
+        assert entry is not None
+        return entry
 
     def _setting_out(self, entry: int) -> Layer:
         """The drone may have come to the nearest waypoint along any of its streets."""
@@ -131,8 +146,12 @@ class StreetSearch:
         passage, way_numbers, lengths = self._passage(stage, [way for _, way in sourced])
         flat = way_numbers * passage.rows.shape[1] + lengths
         ends = _rows_of(passage.along, passage.rows.ravel()[flat])
-        features = stretch_features(stage, ends, self._lights_known)
         stated = length_likelihood(step, ends.flown_m, self._options.length_spread)
+        if self._partial:
+            stated = stated + self._hopes(stage, self._partial.unread, passage, flat)
+            may_end = (ends.nodes >= self._partial.real) & ends.turnable  # in a T, for all we know
+            ends = replace(ends, blocked=ends.blocked | may_end, three_way=ends.three_way | may_end)
+        features = stretch_features(stage, ends, self._lights_known)
         evidence = Evidence(
             "stretch", _tensor(features), _tensor(stated), *self._clues(stage, passage, flat)
         )
@@ -142,8 +161,22 @@ class StreetSearch:
         sources = [source for source, _, _ in chosen]
         return self._layer(stage, last.forward, sources, stands, evidence, arcs)
 
+    def _hopes(self, stage: Stage, unread: Floats, passage: Passage, ends: Nodes) -> Floats:
+        """Return what each stretch gains from the things that may yet be seen along it."""
+        at_end = unread[passage.along.nodes[passage.rows]]
+        on_the_way = at_end.cumsum(axis=1) / np.arange(1, at_end.shape[1] + 1)
+        hopes = np.zeros(len(ends))
+        for part, thing in stage.things:
+            if part != "avoiding" and thing.what not in (START, stage.step.along):
+                odds = self._options.name_odds if thing.named else self._options.kind_odds
+                share = (on_the_way if part == "passing" else at_end).ravel()[ends]
+                hopes += np.log1p(odds * share * (ANOTHER_LIKE_IT if self.knows(thing) else 1))
+        return hopes
+
     def _ways_on(self, stage: Stage, stand: Stand, reach_m: float, shortcuts: bool) -> list[Way]:
         ways = list(self.ways.straight_on(stand, reach_m))
+        if self._partial and shortcuts and ways[0].dead_end:
+            ways += self._round_the_corner(ways[0])
         if not (shortcuts and stage.step.to and ("to", stage.step.to) in stage.things):
             return ways
         suspects = self._suspects_of(stage.step.to)
@@ -157,8 +190,23 @@ class StreetSearch:
             if not any(way[: len(arcs)] == arcs for way in straight):
                 onward = self.ways.straight_on(Stand(arcs[-1]), REACH_M)[0].arcs
                 whole = np.concatenate([arcs, onward[: 4 * RUN_OUT]])
-                ways.append(Way(stand, whole, max(1, len(arcs) - RUN_OUT), unsaid_turns=True))
+                first_end = max(1, len(arcs) - RUN_OUT)
+                ways.append(
+                    Way(stand, whole, first_end, first_end + 2 * RUN_OUT, unsaid_turns=True)
+                )
         return ways
+
+    def _round_the_corner(self, way: Way) -> list[Way]:
+        """Return the ways on from a T. A partial map may lack the place that would lead there."""
+        last = int(way.arcs[-1]) if len(way.arcs) else way.start.arc
+        onward = [
+            self.ways.straight_on(Stand(arm, facing=True), REACH_M / 2)[0].arcs
+            for arm, _ in self.ways.arms(last)
+        ]
+        return [
+            Way(way.start, np.concatenate([way.arcs, arcs]), len(way.arcs) + 1, unsaid_turns=True)
+            for arcs in onward
+        ]
 
     def _passage(self, stage: Stage, ways: list[Way]) -> tuple[Passage, Nodes, Nodes]:
         """Return the ways side by side, and each possible end as a way and a number of arcs."""
@@ -169,7 +217,7 @@ class StreetSearch:
         lengths = np.arange(sizes.max())
         rows = sizes.cumsum(axis=0) - sizes + np.minimum(lengths, sizes - 1)
         firsts = np.array([way.first_end for way in ways])[:, None]
-        lasts = np.array([w.first_end + 2 * RUN_OUT if w.unsaid_turns else np.inf for w in ways])
+        lasts = np.array([way.last_end for way in ways])
         possible = (firsts <= lengths) & (lengths < sizes) & (lengths <= lasts[:, None])
         if stage.after and stage.after.do == "turn" and is_at_a_junction(stage.after):
             possible &= along.turnable[rows] | (lengths == 0)
@@ -213,7 +261,8 @@ class StreetSearch:
     @cached_property
     def _gazetteer(self) -> tuple[list[int], Gazetteer]:
         numbers = self._streets.places_within(self._start.position, self._options.radius_m)
-        return numbers, Gazetteer([self._streets.places[each] for each in numbers], self._embed)
+        places = [self._streets.places[each] for each in numbers]
+        return numbers, Gazetteer(places, self._embed, whole=self._partial is None)
 
     def _layer(
         self,

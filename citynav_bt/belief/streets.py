@@ -3,14 +3,18 @@
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
+from scipy.special import softmax
+
 from citynav_bt.belief.hypothesis import Hypotheses
-from citynav_bt.belief.lattice import best_hypotheses
+from citynav_bt.belief.lattice import best_hypotheses, node_chances
+from citynav_bt.belief.partial_map import StreetBelief
 from citynav_bt.belief.score import load_score
 from citynav_bt.belief.stages import stages_of
 from citynav_bt.belief.street_search import SearchOptions, StreetSearch
 from citynav_bt.geometry import Pose
 from citynav_bt.instruction.plan import Plan
-from citynav_bt.memory.streets import StreetMap
+from citynav_bt.memory.streets import PartialMap, StreetMap
 from citynav_bt.models.phrases import phrase_encoder
 
 MOST_HYPOTHESES = 4
@@ -29,6 +33,32 @@ def lay_plan(
     score = load_score(calibration)
     search = StreetSearch(streets, start, phrase_encoder(score.encoder), score, options)
     found = best_hypotheses(search.layers(plan), search.ways, options.within_m, MOST_HYPOTHESES)
+    return _with_goal(found, plan, search)
+
+
+def weigh_streets(
+    plan: Plan,
+    streets: PartialMap,
+    start: Pose,
+    options: SearchOptions,
+    calibration: Path | None = None,
+) -> StreetBelief:
+    """Lay a plan on the streets seen so far. It must have a step that goes somewhere."""
+    score = load_score(calibration)
+    search = StreetSearch(streets, start, phrase_encoder(score.encoder), score, options)
+    *layers, last = search.layers(plan)
+    ways = search.ways
+    found = best_hypotheses([*layers, last], ways, options.within_m, MOST_HYPOTHESES)
+    is_real = np.array([ways.node(stand) < streets.real for stand in last.stands])
+    on_seen = replace(last, forward=np.where(is_real, last.forward, last.forward - 1e3))
+    (stop,) = best_hypotheses([*layers, on_seen], ways, options.within_m, 1)
+    stop = replace(stop, chance=stop.chance * float(softmax(last.forward) @ is_real))
+    (stop,) = _with_goal((stop,), plan, search)
+    return StreetBelief(streets, found, stop, node_chances([*layers, last], ways))
+
+
+def _with_goal(found: Hypotheses, plan: Plan, search: StreetSearch) -> Hypotheses:
+    """Say of each hypothesis if nothing like the plan's goal is known."""
     goal = next((thing for part, thing in stages_of(plan)[-1].things if part == "to"), None)
     if goal is None or search.knows(goal):
         return found

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -66,9 +66,19 @@ class Survey:
     features: Features
 
 
-@lru_cache(maxsize=20_000)
+_surveys: WeakKeyDictionary[Way, Survey] = (
+    WeakKeyDictionary()
+)  # kept as long as a map keeps its way
+
+
 def survey(ways: Ways, way: Way) -> Survey:
     """Return what lies along a way, whatever the step."""
+    if way not in _surveys:
+        _surveys[way] = _survey(ways, way)
+    return _surveys[way]
+
+
+def _survey(ways: Ways, way: Way) -> Survey:
     arcs = [way.start.arc, *way.arcs.tolist()]
     nodes = np.array([ways.node(way.start), *ways.heads[way.arcs]], dtype=np.int64)
     flown_m = np.concatenate([[0], ways.lengths_m[way.arcs].cumsum()])

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from citynav_bt.geometry import Position, wrap_angle
+from citynav_bt.geometry import wrap_angle
 from citynav_bt.memory.graph import Nodes, spatial_index
 from citynav_bt.memory.streets import Floats, StreetMap
 
@@ -33,11 +33,12 @@ class Stand:
 
 @dataclass(frozen=True, eq=False)
 class Way:
-    """Arcs in a row. A stretch may end after any number of them, from `first_end` on."""
+    """Arcs in a row. A stretch may end after any number of them, between two limits."""
 
     start: Stand
     arcs: Nodes
     first_end: int = 0
+    last_end: float = math.inf
     unsaid_turns: bool = False
     dead_end: bool = False  # nothing leads straight on from its last arc
 
@@ -135,9 +136,9 @@ def ways_of(streets: StreetMap) -> Ways:
 class ShortestPaths:
     """Dijkstra's search in the part of a map that is within reach."""
 
-    def __init__(self, ways: Ways, centre: Position, radius_m: float) -> None:
+    def __init__(self, ways: Ways, nodes: Nodes) -> None:
         self._ways = ways
-        self._nodes = ways.streets.nodes_within(centre, radius_m)
+        self._nodes = nodes
 
     def nearest_node(self, spots: Floats) -> int:
         """Return the waypoint within reach that is nearest to any of some spots."""

@@ -10,6 +10,7 @@ import numpy as np
 from citynav_bt.geometry import Action, Pose, View
 from citynav_bt.instruction.plan import Plan
 from citynav_bt.memory import SceneMemory
+from citynav_bt.memory.street_notes import StreetNotes
 from citynav_bt.models.roles import Models
 from citynav_bt.tree.leaf import Admit
 
@@ -47,6 +48,7 @@ class Agent:
     given_landmarks: tuple[str, ...] | None = None  # from the episode file, where it has them
     given_plan: Plan | None = None  # likewise
     events: Counter[str] = field(default_factory=Counter)  # summed in the run's summary
+    street_notes: StreetNotes | None = None  # for the memory, if the run learns from this flight
 
     @property
     def pose(self) -> Pose:

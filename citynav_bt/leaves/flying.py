@@ -29,12 +29,13 @@ class TakeOff(Leaf):
         unstated_m: NonNegativeFloat = Field(
             26, description="How far above the ground, where it is left to a plan that gives none."
         )
-        street_m: NonNegativeFloat = Field(8, description="The same with a street map.")
+        street_m: NonNegativeFloat = Field(8, description="The same along streets, seen or mapped.")
 
     is_motion = True
 
     plan = Reads(Plan, default=NO_PLAN)
     landmarks = Reads(Landmarks | None, default=None)
+    by_streets = Reads(bool, default=False)
     ground_z = Writes(float | None)
 
     def start(self, agent: Agent) -> None:
@@ -53,6 +54,8 @@ class TakeOff(Leaf):
         return RUNNING
 
     def _unstated_m(self) -> float:
+        if self.by_streets:
+            return self.args.street_m
         climbs = any(step.do == "climb" for step in take_off_steps(self.plan, 0.0))
         return self.args.unstated_m if climbs or self.landmarks != () else OFF_THE_GROUND_M
 

@@ -12,7 +12,7 @@ from pathlib import Path
 from citynav_bt.errors import CityNavError, InputError, OutageError
 from citynav_bt.files import drafting
 
-FORMAT = 1
+FORMAT = 2  # 1 lacks the table of streets
 BUSY_TIMEOUT_S = 60.0
 _SQLITE_MAGIC = b"SQLite format 3\0"
 _APPLICATION_ID = b"CNav"
@@ -42,6 +42,9 @@ CREATE TABLE objects (
 CREATE INDEX looks_by_flight ON looks (flight);
 CREATE INDEX objects_by_look ON objects (look);
 """
+_STREETS = (
+    "CREATE TABLE streets (flight INTEGER PRIMARY KEY REFERENCES flights, notes TEXT NOT NULL)"
+)
 
 
 def create(path: Path, embedder: str, world: str, *, replace: bool = False) -> None:
@@ -49,10 +52,21 @@ def create(path: Path, embedder: str, world: str, *, replace: bool = False) -> N
     with _new_file(path, replace) as database:
         database.executescript(
             f"PRAGMA application_id = {int.from_bytes(_APPLICATION_ID)};"
-            f"PRAGMA user_version = {FORMAT}; BEGIN; {_TABLES}"
+            f"PRAGMA user_version = {FORMAT}; BEGIN; {_TABLES} {_STREETS};"
         )
         database.execute("INSERT INTO about VALUES (?, ?)", (embedder, world))
         database.commit()
+
+
+def has_streets(database: sqlite3.Connection) -> bool:
+    return bool(database.execute("PRAGMA user_version").fetchone()[0] >= 2)
+
+
+def upgrade(database: sqlite3.Connection) -> None:
+    """Bring a file to today's format, inside a transaction that writes."""
+    if not has_streets(database):
+        database.execute(_STREETS)
+        database.execute(f"PRAGMA user_version = {FORMAT}")
 
 
 def copy(source: Path, path: Path) -> None:

@@ -20,6 +20,7 @@ class Flight:
     origin: Origin  # a training file's reference path, or the agent's own successful flight
     source: str  # the name of that file, or of the run
     path: Points
+    streets: str = ""  # its `StreetNotes` as JSON, if it followed streets by sight
 
 
 @dataclass(frozen=True, eq=False)

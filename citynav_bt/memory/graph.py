@@ -1,7 +1,7 @@
 """One scene's memory: where the drone can fly, and what was seen from there."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NewType
 
@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from citynav_bt.geometry import Points, Position, as_position
+from citynav_bt.memory.street_notes import StreetNotes
 
 WaypointId = NewType("WaypointId", int)
 Nodes = NDArray[np.int64]
@@ -47,6 +48,7 @@ class SceneMemory:
     edges: Nodes  # (m, 2); a link is flyable both ways
     views: Seen
     objects: Seen
+    streets: tuple[StreetNotes, ...] = field(default=(), kw_only=True)  # of flights along them
 
     @classmethod
     def empty(cls) -> "SceneMemory":

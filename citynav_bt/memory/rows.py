@@ -10,8 +10,10 @@ from numpy.typing import NDArray
 
 from citynav_bt.geometry import Points
 from citynav_bt.memory.clearance import CELLS, Clearance
+from citynav_bt.memory.database import has_streets
 from citynav_bt.memory.flight import Flight, Look, RememberedObject
 from citynav_bt.memory.graph import SceneMemory, Seen
+from citynav_bt.memory.street_notes import StreetNotes
 
 # Little-endian on every machine. Half precision moves a cosine by under 0.001.
 COORDINATE, NODE, HALF = np.dtype("<f8"), np.dtype("<i4"), np.dtype("<f2")
@@ -21,11 +23,17 @@ _LOOKS = "flights JOIN looks ON looks.flight = flights.id"
 
 def flights(database: sqlite3.Connection) -> list[Flight]:
     """Return every flight, in the order that they were merged."""
-    query = "SELECT key, scene_id, trajectory_id, origin, source, path FROM flights ORDER BY id"
+    query = "SELECT id, key, scene_id, trajectory_id, origin, source, path FROM flights ORDER BY id"
+    notes = _street_notes(database)
     return [
-        Flight(key, scene_id, trajectory_id, origin, source, _array(path, COORDINATE, 3))
-        for key, scene_id, trajectory_id, origin, source, path in database.execute(query)
+        Flight(key, scene, name, origin, source, _array(path, COORDINATE, 3), notes.get(number, ""))
+        for number, key, scene, name, origin, source, path in database.execute(query)
     ]
+
+
+def _street_notes(database: sqlite3.Connection) -> dict[int, str]:
+    query = "SELECT flight, notes FROM streets"
+    return dict(database.execute(query)) if has_streets(database) else {}
 
 
 def node_positions(database: sqlite3.Connection, scene_id: str) -> Points:
@@ -84,7 +92,9 @@ def scene(database: sqlite3.Connection, scene_id: str, keys: Collection[str]) ->
     edges = np.array(flown + links, dtype=np.int64).reshape(-1, 2)
     edges = edges[np.isin(edges, nodes).all(axis=1) & (edges[:, 0] != edges[:, 1])]
     objects = f"{_LOOKS} JOIN objects ON objects.look = looks.id"
+    notes, numbers = _street_notes(database), sorted(select("id", "flights"))
     return SceneMemory(
+        streets=tuple(StreetNotes.from_json(notes[each]) for (each,) in numbers if each in notes),
         positions=node_positions(database, scene_id)[nodes],
         edges=np.searchsorted(nodes, np.unique(np.sort(edges, axis=1), axis=0)),
         views=_seen(select("x, y, z, view_count, views", _LOOKS)),

@@ -130,6 +130,9 @@ def _merge(tables: sqlite3.Connection, flight: Flight, looks: Sequence[Look]) ->
     names = (flight.key, flight.scene_id, flight.trajectory_id, flight.origin, flight.source)
     blobs = (flight.path.astype(COORDINATE).tobytes(), np.array(walk, NODE).tobytes())
     flight_id = _insert(tables, "flights", None, *names, *blobs)
+    if flight.streets:
+        database.upgrade(tables)
+        _insert(tables, "streets", flight_id, flight.streets)
     for look in looks:
         node = walk[nearest_row(positions[walk], look.position)]
         _insert_look(tables, flight_id, node, look, positions)

@@ -68,6 +68,19 @@ class StreetMap(SceneMemory):
         return shapely.STRtree([place.outline for place in self.places])
 
 
+@dataclass(frozen=True, eq=False)
+class PartialMap(StreetMap):
+    """The streets seen so far, and after them the made-up ones that stand for all beyond."""
+
+    looked_m: Floats  # by node that was seen: how far off the nearest look was taken
+    unread: Floats  # by node: 1 where no board beside it could have been read yet
+
+    @property
+    def real(self) -> int:
+        """How many of the nodes were seen."""
+        return len(self.looked_m)
+
+
 @lru_cache(maxsize=1)
 def street_map(extract: Extract) -> StreetMap:
     """Return an extract's streets with a waypoint at least every `SPACING_M` metres."""

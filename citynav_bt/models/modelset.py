@@ -81,6 +81,8 @@ class ModelSet:
         self.segmenter: Segmenter = self._open("segmenter", open_segmenter)
         self.embedder: Embedder = self._open("embedder", ImageTextEmbedder)
         self.ocr: Ocr = self._open("ocr", RapidOcr)
+        if profile.streets:
+            self.streets = PluggedBackend("streets", profile.streets, self._backends, self._meter)
         self.captioner: Captioner = self._open("captioner", self._open_captioner)
 
     def begin_episode(self, seed: int, listener: Listener) -> None:

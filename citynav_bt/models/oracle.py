@@ -6,7 +6,7 @@ from typing import Any
 from pydantic import ConfigDict
 
 from citynav_bt.errors import InputError
-from citynav_bt.geometry import View
+from citynav_bt.geometry import Position, View
 from citynav_bt.models.plugged import PluginSettings
 from citynav_bt.models.roles import Signboard
 
@@ -25,6 +25,7 @@ class Oracle:
     sees_images = False
     name = ORACLE  # of its space, as an embedder
     read_boards: Callable[[View], list[Signboard]]  # set by a run that has it as `ocr`
+    graph_from: Callable[[Position], object]  # likewise as `streets`
 
     def __init__(self) -> None:
         self.truth: object | None = None

@@ -46,6 +46,7 @@ _BACKENDS: dict[str, dict[str | None, type[BaseModel]]] = {
     },
     "embedder": {"transformers": vision.EmbedderSettings, ORACLE: OracleSettings},
     "ocr": {"rapidocr": RapidOcrSettings, ORACLE: OracleSettings},
+    "streets": {ORACLE: OracleSettings},
 }
 # What a question may hold that a back end takes no notice of.
 _IGNORED = {SCORING: {"images"}, "vocabulary": {"prompt"}, TRAINED: {"prompt"}}
@@ -67,6 +68,7 @@ class Profile(BaseModel):
     segmenter: vision.SegmenterSettings | PluginSettings
     embedder: vision.EmbedderSettings | PluginSettings
     ocr: RapidOcrSettings | PluginSettings = RapidOcrSettings()
+    streets: PluginSettings | None = None  # None: they are found by the camera, with no model
     named: dict[str, LanguageSettings | PluginSettings] = {}  # further models, for `model:`
 
     def check(self, replay_only: bool = False) -> None:
@@ -139,6 +141,7 @@ class _ProfileFile(BaseModel):
     segmenter: dict[str, Any] | None = None
     embedder: dict[str, Any] | None = None
     ocr: dict[str, Any] | None = None
+    streets: dict[str, Any] | None = None
     models: dict[str, dict[str, Any]] | None = None
 
 
@@ -221,7 +224,8 @@ def _read_roles(file: Path, plugged: Collection[str] = ()) -> tuple[dict[str, An
     further = data.value["models"].value if outline.models else {}
     named = _read_named(further, file.parent, plugged, faults)
     faults.raise_any()
-    inherited = {} if len(roles) == len(_BACKENDS) else _read_roles(_shipped()[base])[0]
+    is_whole = roles.keys() >= _BACKENDS.keys() - {"streets"}
+    inherited = {} if is_whole else _read_roles(_shipped()[base])[0]
     own = {*roles, *map(role_of, named)}
     return inherited | roles | {"named": inherited.get("named", {}) | named}, own
 

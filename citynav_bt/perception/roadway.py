@@ -1,9 +1,11 @@
 """Which of the ground is street. Its look is learned from the street that the drone started in."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+import shapely
 from numpy.typing import NDArray
 from scipy import ndimage
 
@@ -13,9 +15,13 @@ from citynav_bt.perception.ground import CELL_M, Floats, Mosaic, Raster
 SEED_M = 90.0  # how far the start's street is taken to run straight
 BROAD_M = 24.0  # ground of one colour over such a square is a field or a yard
 CORRIDOR_M = 45.0  # a shorter gap between walls is a yard
+NARROWEST_M, WIDEST_M = 8.0, 32.0  # of a corridor
+WALLED = 0.37  # the least cells of corridors' middles for each of wall
 GUESSED_M = 4.5  # unseen ground this near to seen ground is taken to be like it
+UNDERFOOT_M = 10.0  # and so is that round the start, which a level camera cannot see
 SMALLEST_ISLAND_M2 = 90.0  # a smaller hole in a street is a car, a tree or a marking
 
+_ISLAND_CELLS = SMALLEST_ISLAND_M2 / CELL_M**2
 # Colours are binned by the logarithms of brightness, of red over green and of blue over green.
 _BIN = np.array([0.06, 0.03, 0.03])
 _LEAST = np.array([2.0, -0.9, -0.9])
@@ -43,7 +49,7 @@ def find_roadway(mosaic: Mosaic, start: Pose) -> Roadway:
     """Return the ground that looks like the start's street, in sun or in shade.
 
     The middles of corridors between walls speak for a colour. Fields, yards and the feet of
-    walls speak against it.
+    walls speak against it, except in a corridor, since a shaded street may match a sunlit yard.
     """
     tones = _tones(mosaic.colours)
     bins = np.zeros(mosaic.seen.shape, dtype=np.intp)
@@ -54,22 +60,66 @@ def find_roadway(mosaic: Mosaic, start: Pose) -> Roadway:
     other = _density(by_walls) + _density(broad)
     seed = _seed(mosaic, tones, other[bins], start)
     relit = _density(_relit(seed, _LIGHTS))
-    other_shaded = _density(_relit(np.concatenate([by_walls, broad]), _SHADES))
-    for_street = _density(seed) + relit + 0.4 * _density(tones[_between_walls(mosaic, walls)])
+    other_shaded = _density(_relit(_sunlit(np.concatenate([by_walls, broad])), _SHADES))
+    middles, corridors = _corridors(mosaic, walls)
+    for_street = _density(seed) + relit + 0.4 * _density(tones[middles])
     against = 0.4 * (other + other_shaded) + 0.02 * relit.max()
-    return _tidied(mosaic, mosaic.seen & (for_street > against)[bins], walls)
+    alike = (for_street > against)[bins] | (corridors & (for_street > 0.02 * relit.max())[bins])
+    return _tidied(mosaic, mosaic.seen & alike, walls, start)
+
+
+def with_lines(
+    mosaic: Mosaic, roadway: Roadway, lines: Sequence[tuple[Floats, float]]
+) -> tuple[Mosaic, Roadway]:
+    """Add streets that are given by their centre lines and widths, on a grid that holds them."""
+    middles = [
+        shapely.get_coordinates(shapely.LineString(line).segmentize(CELL_M / 2))
+        for line, _ in lines
+    ]
+    half_m = float(np.median([width_m for _, width_m in lines])) / 2
+    cells = np.floor((np.concatenate(middles) - mosaic.corner) / CELL_M).astype(np.intp)
+    rim = math.ceil(half_m / CELL_M) + 8
+    before, after = rim - cells.min(axis=0), cells.max(axis=0) + rim - mosaic.seen.shape
+    added = np.column_stack([before, after]).clip(min=0)
+    wider = Mosaic(
+        mosaic.corner - added[:, 0] * CELL_M,
+        np.pad(mosaic.colours, (*added, (0, 0))),
+        np.pad(mosaic.seen, added),
+        np.pad(mosaic.tall, added),
+        np.pad(mosaic.heights_z, added),
+    )
+    off_middle = np.ones_like(wider.seen)
+    off_middle[tuple((cells + added[:, 0]).T)] = False
+    given = ndimage.distance_transform_edt(off_middle) * CELL_M <= max(half_m - CELL_M / 2, CELL_M)
+    street = ~_larger_than(~(np.pad(roadway.street, added) | given), _ISLAND_CELLS)
+    return wider, Roadway(street, np.pad(roadway.known, added) | street)
+
+
+def _sunlit(tones: NDArray[np.float32]) -> NDArray[np.float32]:
+    """Keep the brightest, since the others may be in shade already."""
+    return tones[tones[:, 0] > np.quantile(tones[:, 0], 0.95) - 0.3] if len(tones) else tones
 
 
 def _relit(tones: NDArray[np.float32], lights: Floats) -> Floats:
     return (tones[:: 1 + len(tones) // 1000, None] + lights).reshape(-1, 3)
 
 
-def _between_walls(mosaic: Mosaic, walls: Raster) -> Raster:
-    """Return the ground midway between two walls that face each other across a street's width."""
+def _corridors(mosaic: Mosaic, walls: Raster) -> tuple[Raster, Raster]:
+    """Return the middle lines of long corridors between walls, and the ground along those.
+
+    Where most walls face no corridor, buildings stand apart, and the gaps between are not streets.
+    """
     gaps_m = ndimage.distance_transform_edt(~walls) * CELL_M
-    ridge = ndimage.uniform_filter(gaps_m, 3) < gaps_m - 0.35 * CELL_M
-    middle = mosaic.seen & ridge & (gaps_m > 4) & (gaps_m < 16)
-    return _larger_than(middle, CORRIDOR_M / CELL_M, connectivity=2)
+    ridge = ndimage.uniform_filter(gaps_m, 3) < gaps_m - 0.15 * CELL_M
+    middle = mosaic.seen & ridge & (gaps_m > NARROWEST_M / 2) & (gaps_m < WIDEST_M / 2)
+    middle = _larger_than(middle, CORRIDOR_M / CELL_M, connectivity=2)
+    in_reach = ndimage.maximum_filter(mosaic.seen, round(WIDEST_M / CELL_M))
+    if middle.sum() <= WALLED * (walls & in_reach).sum():
+        return np.zeros_like(middle), np.zeros_like(middle)
+    usual_m = np.median(gaps_m[middle])
+    widest_m = ndimage.maximum_filter(gaps_m * mosaic.seen, 1 + 2 * round(usual_m / CELL_M))
+    core = mosaic.seen & (gaps_m > 0.55 * usual_m) & (widest_m < 1.55 * usual_m)
+    return middle, _larger_than(core, 3 * CORRIDOR_M / CELL_M)
 
 
 def _larger_than(cells: Raster, count: float, connectivity: int = 1) -> Raster:
@@ -134,14 +184,16 @@ def _seed(
     return mosaic.at(tones, spots[line, alike[line, cell] & open_[line]])
 
 
-def _tidied(mosaic: Mosaic, alike: Raster, walls: Raster) -> Roadway:
+def _tidied(mosaic: Mosaic, alike: Raster, walls: Raster, start: Pose) -> Roadway:
     sure = mosaic.seen | mosaic.solid
     if not sure.any():
         return Roadway(alike, sure)
     gaps, nearest = ndimage.distance_transform_edt(~sure, return_indices=True)
     known = gaps * CELL_M <= GUESSED_M
+    north, east = (np.arange(size) for size in known.shape)
+    row, column = mosaic.cells(np.array(start.position[:2]))
+    known |= np.hypot(north[:, None] - row, east - column) * CELL_M <= UNDERFOOT_M
     guessed = (alike & ~walls)[tuple(nearest)] & known
     street = ndimage.gaussian_filter(guessed.astype(np.float32), 1.1) > 0.5
-    island = SMALLEST_ISLAND_M2 / CELL_M**2
-    street = _larger_than(~_larger_than(~street, island), island)
+    street = _larger_than(~_larger_than(~street, _ISLAND_CELLS), _ISLAND_CELLS)
     return Roadway(street, known | street)

@@ -1,20 +1,26 @@
 """The streets that the camera has shown so far."""
 
 from collections import deque
+from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
+import shapely
 from scipy import ndimage
+from scipy.spatial import ConvexHull
 
 from citynav_bt.geometry import Pose, View
+from citynav_bt.osm import Place
 from citynav_bt.perception.ground import CELL_M, Floats, Ground, Mosaic
-from citynav_bt.perception.roadway import Roadway, find_roadway
+from citynav_bt.perception.roadway import Roadway, find_roadway, with_lines
 from citynav_bt.perception.street_graph import Node, StreetGraph, length_of, trace_streets
 
 SURE_FINDING = 0.93  # the chance of finding a junction whose surroundings are all seen
 SURROUNDINGS_M = 24.0  # the side of that square
 SHORTEST_BLOCK_M = 25.0
 RECENT_VIEWS = 24
+SMALLEST_GREEN_M2 = 120.0
+GREEN_KINDS = ("park", "garden", "grass")
 
 
 class SeenStreets:
@@ -27,7 +33,8 @@ class SeenStreets:
         self._start = start
         self._ground = Ground((start.x, start.y))
         self._recent: deque[View] = deque(maxlen=RECENT_VIEWS)
-        self._survey = _Survey(self._ground, start)
+        self._remembered: list[tuple[Floats, float]] = []
+        self._survey = _Survey(self._ground, start, ())
 
     def __repr__(self) -> str:
         return repr(self.graph)
@@ -37,7 +44,12 @@ class SeenStreets:
         if view not in self._recent:
             self._recent.append(view)
             self._ground.add(view)
-            self._survey = _Survey(self._ground, self._start)
+            self._survey = _Survey(self._ground, self._start, self._remembered)
+
+    def remember(self, lines: Sequence[Floats], width_m: float) -> None:
+        """Take in the centre lines that another flight found."""
+        self._remembered += [(line, width_m) for line in lines]
+        self._survey = _Survey(self._ground, self._start, self._remembered)
 
     @property
     def graph(self) -> StreetGraph:
@@ -65,6 +77,19 @@ class SeenStreets:
         """The ground's z under the latest view, once any ground has been seen."""
         return self._ground.plane.z if self._ground.plane else None
 
+    @property
+    def greens(self) -> tuple[Place, ...]:
+        """The stretches of green ground, as parks."""
+        return self._survey.greens
+
+    def ground_at(self, spots: Floats) -> Floats:
+        """Return the ground's z at some spots. Where it is unseen, it is as under the drone."""
+        mosaic = self._survey.mosaic
+        otherwise_z = self._start.z if self.ground_z is None else self.ground_z
+        return np.where(
+            mosaic.at(mosaic.seen, spots), mosaic.at(mosaic.heights_z, spots), otherwise_z
+        )
+
     def unseen(self, places: Floats) -> Floats:
         """Return the chance that a junction at each of some spots would not have been found yet."""
         share = self._survey.mosaic.at(self._survey.share_known, places)
@@ -74,7 +99,10 @@ class SeenStreets:
 class _Survey:
     """What follows from the ground as it is known at one time."""
 
-    def __init__(self, ground: Ground, start: Pose) -> None:
+    def __init__(
+        self, ground: Ground, start: Pose, remembered: Sequence[tuple[Floats, float]]
+    ) -> None:
+        self._remembered = remembered
         self._ground = ground
         self._start = start
 
@@ -88,7 +116,22 @@ class _Survey:
 
     @cached_property
     def graph(self) -> StreetGraph:
-        return trace_streets(self.mosaic, self.roadway)
+        if not self._remembered:
+            return trace_streets(self.mosaic, self.roadway)
+        return trace_streets(*with_lines(self.mosaic, self.roadway, self._remembered))
+
+    @cached_property
+    def greens(self) -> tuple[Place, ...]:
+        red, green, blue = np.moveaxis(self.mosaic.colours, -1, 0)
+        is_green = (green > 1.08 * np.maximum(red, blue)) & ~self.roadway.street
+        labels = ndimage.label(ndimage.binary_opening(is_green, np.ones((3, 3))))[0]
+        patches = ndimage.value_indices(labels, ignore_value=0).values()
+        spots = [self.mosaic.spots(np.column_stack(cells)) for cells in patches]
+        return tuple(
+            Place("", GREEN_KINDS, shapely.Polygon(each[ConvexHull(each).vertices]))
+            for each in spots
+            if len(each) * CELL_M**2 >= SMALLEST_GREEN_M2
+        )
 
     @cached_property
     def share_known(self) -> Floats:

@@ -27,6 +27,7 @@ from citynav_bt.runs.memory.use import RunMemory
 from citynav_bt.runs.options import RunOptions
 from citynav_bt.runs.oracle import Truth
 from citynav_bt.runs.oracle.boards import true_boards
+from citynav_bt.runs.oracle.streets import TrueStreets
 from citynav_bt.runs.record import Record
 from citynav_bt.runs.result import Cost, EpisodeResult, cost_of
 from citynav_bt.runs.strict_causes import with_broken_rule
@@ -137,7 +138,9 @@ class EpisodeLoop:
             )
             map_it(trace)
         if succeeded and self.memory.learns:
-            self.memory.learn(episode, flight.trajectory, simulator, self.models)
+            self.memory.learn(
+                episode, flight.trajectory, simulator, self.models, agent.street_notes
+            )
 
         cause = cause_of(episode, flight.trajectory, ending, metrics, trace)
         return EpisodeResult(
@@ -183,6 +186,8 @@ class EpisodeLoop:
                 drone = cast(Drone, truth.drone)
             if "ocr" in self.models.profile.oracles:
                 self.models.oracle.read_boards = partial(true_boards, self._streets(episode))
+            if "streets" in self.models.profile.oracles:
+                self.models.oracle.graph_from = TrueStreets(self._streets(episode))
         return Agent(
             instruction=episode.instruction,
             drone=drone,

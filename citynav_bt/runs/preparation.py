@@ -20,6 +20,7 @@ from citynav_bt.runs.memory.use import RunMemory, open_map, open_run_memory
 from citynav_bt.runs.options import RunOptions
 from citynav_bt.runs.oracle import check_oracles, oracles_of
 from citynav_bt.runs.oracle.boards import check_ocr_oracle
+from citynav_bt.runs.oracle.streets import check_streets_oracle
 from citynav_bt.runs.policy import Policy
 from citynav_bt.runs.simulators import Simulators
 from citynav_bt.runs.tasks import given_plan
@@ -94,6 +95,7 @@ def prepare_run(
     episodes, sim_options, options = course.episodes, course.sim_options, course.options
     check_oracles(oracles_of(chosen_models), episodes, options)
     check_ocr_oracle(oracles_of(chosen_models), simulators.uri, options)
+    check_streets_oracle(oracles_of(chosen_models), simulators.uri, options)
     for episode in episodes:
         given_plan(episode)
     memory = _open_memory(episodes, simulators.uri, embedder, options)

@@ -1,6 +1,6 @@
 """A search's lattice as something to learn from: the chance that it gives to the goal."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
@@ -9,7 +9,7 @@ import torch
 from scipy.special import logsumexp
 from torch import Tensor
 
-from citynav_bt.belief.lattice import Layer, log_sums
+from citynav_bt.belief.lattice import Layer, move_weights
 from citynav_bt.belief.score import Evidence, Score
 from citynav_bt.memory.graph import Nodes
 from citynav_bt.memory.streets import Floats
@@ -40,7 +40,7 @@ def pruned(layers: list[Layer], rewards: Floats) -> Lattice:
     """Keep the moves that matter most, with the goal known and without."""
     wanted = [np.zeros(len(layer.scores), dtype=bool) for layer in layers]
     for ending in (rewards, np.zeros(len(rewards))):
-        for kept, weights in zip(wanted[::-1], _move_weights(layers, ending), strict=True):
+        for kept, weights in zip(wanted[::-1], move_weights(layers, ending), strict=True):
             best = np.argsort(-weights)[:MOVES_KEPT]
             kept[best[weights[best] > logsumexp(weights) - 16]] = True
     return Lattice(
@@ -49,15 +49,6 @@ def pruned(layers: list[Layer], rewards: Floats) -> Lattice:
         [_some_of(each.evidence, kept) for each, kept in zip(layers, wanted, strict=True)],
         rewards,
     )
-
-
-def _move_weights(layers: list[Layer], backward: Floats) -> Iterator[Floats]:
-    """Yield the log weight of all hypotheses through each move, from the last layer back."""
-    forwards = [np.zeros(1), *(layer.forward for layer in layers[:-1])]
-    for layer, forward in zip(layers[::-1], forwards[::-1], strict=True):
-        onward = layer.scores + backward[layer.targets]
-        yield forward[layer.sources] + onward
-        backward = log_sums(onward, layer.sources, len(forward))
 
 
 def _some_of(evidence: Evidence, wanted: np.ndarray) -> Evidence:

@@ -121,7 +121,7 @@ def cut_to(length):
         (foreign_database, "not a citynav memory"),
         (lambda path: path.write_bytes(pickle.dumps(np.zeros(99))), "not a citynav memory"),
         (lambda path: path.write_text("{}", encoding="utf-8"), "not a citynav memory"),
-        (run_sql("PRAGMA user_version = 2"), "format 2 is newer"),
+        (run_sql("PRAGMA user_version = 3"), "format 3 is newer"),
         (run_sql("DROP TABLE about"), "damaged"),
     ],
 )

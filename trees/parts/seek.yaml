@@ -8,6 +8,7 @@ do:
       limit: 40
       do:
         - Fallback:
+            - Sequence: {id: by_street, do: [Subtree: {tree: parts/follow-streets}]}
             - Sequence: {id: exploit, do: [Subtree: {tree: parts/recall, reach_m: $reach_m}]}
             - Sequence: {id: explore, do: [Subtree: {tree: parts/explore, height_m: $height_m}]}
             - RandomWalk

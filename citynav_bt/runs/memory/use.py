@@ -2,13 +2,14 @@
 
 import hashlib
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal
 
 from citynav_bt.benchmark import Episode, Trajectory, group_by_scene
 from citynav_bt.errors import InputError
 from citynav_bt.memory import Flight, MemoryFile, SceneMemory, SurveyOptions
+from citynav_bt.memory.street_notes import StreetNotes
 from citynav_bt.memory.streets import street_map
 from citynav_bt.models.roles import Models
 from citynav_bt.origin import Origin
@@ -75,11 +76,17 @@ class RunMemory:
         return earlier and not gives_away(flight, episode)
 
     def learn(
-        self, episode: Episode, trajectory: Trajectory, simulator: Simulator, models: Models
+        self,
+        episode: Episode,
+        trajectory: Trajectory,
+        simulator: Simulator,
+        models: Models,
+        streets: StreetNotes | None = None,
     ) -> None:
         """Merge a successful flight, unless this episode's was merged before a kill."""
         assert self.learned is not None
         flight = flight_of(episode, trajectory, "online", self.learned.path.parent.name)
+        flight = replace(flight, streets=streets.to_json() if streets else "")
         if not self.learned.holds(flight):
             looks = looks_along(
                 self.learned, flight, trajectory, simulator, models, SurveyOptions()

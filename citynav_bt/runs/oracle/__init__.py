@@ -78,7 +78,7 @@ def check_oracles(roles: Sequence[str], episodes: Sequence[Episode], options: Ru
         raise InputError("--learn would put what the oracle sees in a memory. Leave it out.")
     for episode in episodes if "reader" in roles else ():
         true_plan(episode)
-    if set(roles) - {*_SIGHT, "reader", "ocr"} and any(
+    if set(roles) - {*_SIGHT, "reader", "ocr", "streets"} and any(
         episode.goal is None for episode in episodes
     ):
         raise InputError(
