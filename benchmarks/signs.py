@@ -21,13 +21,13 @@ from citynav_bt.sim.osm import OsmSimulator
 
 ROUTES = 10
 NEAR_M = 25  # of the route: the boards that count
-MATCH_M, MATCH_PERCENT = 10, 80  # a board is read if a name so like its own is placed so near
+MATCH_M, MATCH_PERCENT = 5, 80  # a board is read if a name so like its own is placed so near
 SIGNAL_M = 12  # of a signal's node: the lights that are its own
 
 
 @dataclass(frozen=True)
 class Looks:
-    turns_deg: tuple = (-90, 0, 90)
+    turns_deg: tuple = (0, 90, 180, -90)
     every_m: float = 10
     height_m: float = 8
     size_px: int = 512

@@ -16,7 +16,7 @@ class ReadSigns(Leaf):
 
     class Args(LeafArgs):
         turns_deg: tuple[float, ...] = Field(
-            (-90, 0, 90),
+            (0, 90, 180, -90),
             min_length=1,
             max_length=24,
             description="The views, right of the heading.",

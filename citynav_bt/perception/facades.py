@@ -162,7 +162,7 @@ def _rows_of(cells: Floats) -> Iterator[NDArray[np.intp]]:
 def _fullest_line(cells: Floats) -> tuple[Floats, Floats]:
     """Return a point and the direction of the line that passes most cells (Hough's method)."""
     bins = np.floor(cells @ _NORMALS / CELL_M).astype(int)
-    bins -= bins.min()
+    bins -= bins.min() - 1  # an empty bin at each end keeps the turns apart
     count = bins.max() + 2
     votes = np.bincount((bins + np.arange(len(_TURNS)) * count).ravel())
     turn, first = divmod(int(np.convolve(votes, [1, 1])[1:].argmax()), count)

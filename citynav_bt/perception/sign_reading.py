@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from citynav_bt.geometry import Image
-from citynav_bt.models.roles import Box, LineOcr, Mask
+from citynav_bt.models.roles import Box, LineOcr
 from citynav_bt.perception.facades import ON_PLANE, Facade, Floats, Panel
 from citynav_bt.perception.frontage import Frontage
 from citynav_bt.perception.writing import SHARPER, Line, Writing
@@ -22,7 +22,9 @@ MARGIN_M = 6.0  # of what is already searched, so that a board that reaches into
 EDGE_M = 2.0  # so near the view's edge, a board may be cut, and the wall is left for later
 TILE_PX = 32  # the detector takes whole tiles
 MOST_SIDE_PX = 1280
-LEAST_CONTRAST = 24  # levels of colour
+CONTRASTS = (24, 40, 64)  # levels of colour. The higher are for a wall with a pattern of its own
+PATTERNED_M2 = 80.0  # more than this of strokes is such a pattern
+WIDE_PX_PER_M = 13.0  # the scale for a patch that is still so large
 STROKES_M = (2.5, 0.25)  # the width and height of the strip in which upright edges are counted
 LEAST_EDGES = 5  # in each of its rows. Windows have fewer
 PADDING_M = (0.6, 1.0)  # above and beside those edges
@@ -65,8 +67,9 @@ def _boxes(facade: Facade, panel: Panel, px_per_m: float, ocr: LineOcr) -> Itera
     """Yield the lines of text in a panel. The model sees only the patches that may hold some."""
     for patch in _stroked_patches(facade, panel, px_per_m):
         sides_m = np.array([patch.width_m, patch.height_m])
-        sides_px = (np.ceil(sides_m * px_per_m / TILE_PX) * TILE_PX).clip(max=MOST_SIDE_PX)
-        half_m = np.maximum(sides_px / px_per_m, sides_m) / 2
+        scale = px_per_m if sides_m.prod() < PATTERNED_M2 else min(px_per_m, WIDE_PX_PER_M)
+        sides_px = (np.ceil(sides_m * scale / TILE_PX) * TILE_PX).clip(max=MOST_SIDE_PX)
+        half_m = np.maximum(sides_px / scale, sides_m) / 2
         tiles = Panel(*(patch.middle - half_m).tolist(), *(patch.middle + half_m).tolist())
         picture = facade.picture(tiles, *sides_px.astype(int).tolist())
         for box in (row for it in ocr.find_lines(picture) for row in _unstacked(picture, it)):
@@ -78,7 +81,7 @@ def _boxes(facade: Facade, panel: Panel, px_per_m: float, ocr: LineOcr) -> Itera
 def _unstacked(picture: Image, box: Box) -> list[Box]:
     """Return a box for each line in a box. The detector takes close lines for one."""
     left, top, right, bottom = (max(round(edge), 0) for edge in box)
-    counts = _upright_edges(picture)[top:bottom, left:right].sum(axis=1)
+    counts = (_upright_edges(picture)[top:bottom, left:right] >= CONTRASTS[0]).sum(axis=1)
     is_inked = counts > max(counts.max(initial=0) / 3, 3)
     runs = np.flatnonzero(np.diff(is_inked, prepend=False, append=False)).reshape(-1, 2) + top
     rows = [(start, end) for start, end in runs.tolist() if end - start >= (bottom - top) / 8]
@@ -91,21 +94,26 @@ def _stroked_patches(facade: Facade, panel: Panel, px_per_m: float) -> Iterator[
     """Yield the parts of a panel where upright edges come close together, as in any script."""
     width, height = (math.ceil(side_m * px_per_m) + 2 for side_m in (panel.width_m, panel.height_m))
     edges = _upright_edges(facade.picture(panel, width, height))
-    edges &= facade.shows_itself(panel, width, height)
+    edges *= facade.shows_itself(panel, width, height)
     run_px, rows = round(STROKES_M[0] * px_per_m), max(round(STROKES_M[1] * px_per_m), 2)
-    counts = cv2.boxFilter(edges.view(np.uint8), -1, (run_px, rows), normalize=False)
-    stroked = (counts >= rows * LEAST_EDGES).view(np.uint8)
-    padding = [2 * round(side_m * px_per_m) + 1 for side_m in PADDING_M]
-    _, _, blobs, _ = cv2.connectedComponentsWithStats(cv2.dilate(stroked, np.ones(padding)))
+    padding = np.ones([2 * round(side_m * px_per_m) + 1 for side_m in PADDING_M])
+    for contrast in CONTRASTS:
+        strong = (edges >= contrast).view(np.uint8)
+        counts = cv2.boxFilter(strong, -1, (run_px, rows), normalize=False)
+        stroked = cv2.dilate((counts >= rows * LEAST_EDGES).view(np.uint8), padding)
+        if np.count_nonzero(stroked) < PATTERNED_M2 * px_per_m**2:
+            break
+    _, _, blobs, _ = cv2.connectedComponentsWithStats(stroked)
     for left, top, across, down, _ in np.asarray(blobs)[1:].tolist():
         yield panel.part((left, top, left + across, top + down), width, height)
 
 
-def _upright_edges(picture: Image) -> Mask:
+def _upright_edges(picture: Image) -> NDArray[np.uint8]:
+    """Return the contrast on the crest of each upright edge, and 0 elsewhere."""
     level, upright = (_change(picture, *order) for order in ((1, 0), (0, 1)))
-    edges = (level >= LEAST_CONTRAST) & (level > upright)  # so no stairs on a slanting level edge
-    edges[:, 1:-1] &= (level[:, 1:-1] > level[:, :-2]) & (level[:, 1:-1] >= level[:, 2:])
-    return edges
+    is_crest = level > upright  # so that the stairs on a slanting level edge do not count
+    is_crest[:, 1:-1] &= (level[:, 1:-1] > level[:, :-2]) & (level[:, 1:-1] >= level[:, 2:])
+    return np.asarray(level * is_crest)
 
 
 def _change(picture: Image, across: int, down: int) -> NDArray[np.uint8]:

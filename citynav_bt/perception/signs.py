@@ -17,7 +17,7 @@ from citynav_bt.perception.lamps import Lights, lamps_in
 from citynav_bt.perception.sign_reading import read_facade
 from citynav_bt.perception.writing import Writing
 
-LEAST_PX_PER_M = 7.0
+LEAST_PX_PER_M = 6.0
 READ_PX_PER_M = 16.0  # with this many, a board that is there is seldom missed
 SAME_BOARD_M = 3.0
 

@@ -12,7 +12,7 @@ from citynav_bt.geometry import as_position
 from citynav_bt.models.roles import Reading, Signboard
 
 SAME_PLANE_M = 1.5
-SHARPER = 1.25  # a second look is worth its time with this many times the pixels
+SHARPER = 1.2  # a second look is worth its time with this many times the pixels
 LEGIBLE_PX = 16  # a line that is this high gains nothing from more
 LEAST_SCORE, SURE_SCORE = 0.6, 0.95
 SAME_GROUND = 45  # levels of colour
@@ -60,9 +60,9 @@ class _Attempt:
 
     @property
     def is_text(self) -> bool:
-        """Rows of windows read as one mark again and again."""
+        """Rows of windows read as one mark again and again, and a stump of a name tells nothing."""
         marks = {mark for mark in self.reading.text.casefold() if mark.isalnum()}
-        return self.reading.score >= LEAST_SCORE and len(marks) > 1
+        return self.reading.score >= LEAST_SCORE and len(marks) > (3 if self.line.is_cut else 1)
 
     @property
     def worth(self) -> float:

@@ -2,14 +2,18 @@
 
 import math
 from dataclasses import dataclass, replace
+from itertools import product
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
 from PIL import Image, ImageDraw
+from scipy.spatial.distance import cdist
 
 from citynav_bt.geometry import Pose, View
 from citynav_bt.models.meter import Meter
 from citynav_bt.models.ocr import RapidOcr, RapidOcrSettings
+from citynav_bt.perception.facades import facades_in
 from citynav_bt.perception.signs import SeenSigns
 
 GROUND_Z = -37.0
@@ -137,6 +141,18 @@ def test_the_model_is_not_asked_about_what_is_read_or_blank_or_far_or_open(ocr, 
     assert not calls
 
 
+@pytest.mark.parametrize(("mortar", "most_px"), [("#a89e96", 15_000), ("#ffffff", 100_000)])
+def test_a_board_on_bricks_is_read_and_faint_bricks_are_not_searched(ocr, mortar, most_px):
+    wall = Wall((40, 10), (0, 10), 0, 16)
+    for top, left in product(range(0, 640, 12), range(0, 1600, 20)):
+        left += top % 24 * 10 // 12
+        ImageDraw.Draw(wall.picture).rectangle((left, top, left + 20, top + 12), None, mortar, 2)
+    spy = Mock(spec=["find_lines", "read_lines"], wraps=ocr)
+    places, _ = read(spy, [view_of([wall.with_board("Osprey Books", 20, 4)], 20, 0, 90)])
+    assert list(places) == ["Osprey Books"]
+    assert sum(call.args[0][..., 0].size for call in spy.find_lines.call_args_list) < most_px
+
+
 def test_frontage_is_read_only_where_it_was_looked_at_from_near(ocr):
     assert SeenSigns().share_read([(0, 0)]).tolist() == [0]
     _, signs = read(ocr, [view_of(street(), 0, 0, turn) for turn in (0, 90)])
@@ -180,3 +196,12 @@ def test_views_with_no_depth_give_nothing(ocr):
     blind = [replace(view, depth=np.full_like(view.depth, it)) for it in (np.nan, np.inf, 0)]
     places, signs = read(ocr, [*blind, view_of(street(), 20, 0, 90, 2)])
     assert (places, len(signs.lights)) == ({}, 0)
+
+
+def test_scattered_posts_give_only_planes_that_they_stand_on():
+    view, rng = view_of([], 0, 0, 0, 16), np.random.default_rng(0)
+    for _ in range(300):
+        spots = rng.uniform(-20, 20, 2) + rng.normal(0, rng.uniform(0.1, 5), (rng.integers(9), 2))
+        grid = np.stack([np.column_stack([spots, np.full(len(spots), z)]) for z in (0, 1)])
+        for facade in facades_in(view, grid):
+            assert cdist(facade.points_at(facade.spots)[:, :2], spots).min(axis=1).max() < 1.2
