@@ -18,7 +18,7 @@ from scipy.spatial.distance import cdist
 
 from citynav_bt.belief.air_clues import UNDETECTABLE, Known, Surroundings, Ways, clue_features
 from citynav_bt.belief.legs import Leg, Travel
-from citynav_bt.belief.relations import middles_of, spots_by
+from citynav_bt.belief.relations import middles_of, spots_by, spots_past
 from citynav_bt.belief.whereabouts import STORIES, Courses, Dreamer, Floats, Whereabouts, bearings
 from citynav_bt.perception.coverage import Places
 from citynav_bt.perception.objects import Track
@@ -89,10 +89,9 @@ class AirSearch:
         here = Whereabouts.at(self.dreamer.start)
         if told:
             here = Whereabouts(told[-1].spots, told[-1].headings)
-        is_second = before is not None and before.aim == "paired"
-        if is_second:
+        if before is not None and before.aim == "paired":
             here = Whereabouts(told[-1].things, here.headings)
-        courses = self.dreamer.courses(here, leg, any_way=is_second)
+        courses = self.dreamer.courses(here, leg, before)
         own = self.world.known(leg.place.what)
         earlier = self._earlier(number)
         if earlier is not None:
@@ -153,7 +152,9 @@ class AirSearch:
             rows, track = picks == pick, own.tracks[pick]
             things[rows] = middles_of(track, origins[rows])
             spots[rows] = spots_by(leg.place, track, origins[rows])
-            if leg.place.relation == "between":
+            if leg.aim == "passed":
+                spots[rows] = things[rows] = spots_past(track, courses.ends[stories][rows])
+            elif leg.place.relation == "between":
                 spots[rows] = (things[rows] + _partner(track, own, origins[rows])) / 2
 
         # A street keeps its heading past what stands beside it.

@@ -124,11 +124,10 @@ def _going(step: Step, is_road: IsRoad) -> Iterator[Move | Leg]:
         place = Place(**step.passing[-1].model_dump(), relation="beyond")
         aside = tuple(thing for thing in aside if thing is not step.passing[-1])
         passed = [thing for thing in passed if thing is not step.passing[-1]]
-    if travel != Travel():  # a length is the whole step's, so it cannot be shared out
-        aside, passed = (*aside, *passed), []
     is_straight = bool(step.along and not along) or place is None or place.what == JUNCTION
+    if is_straight or travel != Travel():  # the way is set, and they only stand beside it
+        aside, passed = (*aside, *passed), []
     for thing in passed:
-        yield from [Travel()] * is_straight
         yield Leg(Place(**thing.model_dump()), "passed", avoiding=step.avoiding, along=along)
     if place and place.what == START:
         yield Home()

@@ -55,6 +55,13 @@ def spots_by(place: Place, track: Track, origins: Places) -> Places:
     return np.asarray(middles + outward * _from_middle_m(place, track, edges_m)[:, None])
 
 
+def spots_past(track: Track, wanted: Places) -> Places:
+    """Return the spot by a thing that is nearest to each one where a way would pass it."""
+    nearest = track.footprint[cdist(wanted, track.footprint).argmin(axis=1)]
+    gaps_m = np.linalg.norm(wanted - nearest, axis=1, keepdims=True)
+    return np.asarray(nearest + (wanted - nearest) * 2 * EDGE_M / np.maximum(gaps_m, 2 * EDGE_M))
+
+
 def _from_middle_m(place: Place, track: Track, edges_m: Places) -> Places:
     is_flat = track.height_m <= FLAT_M and track.extent.radius_m > AT_MOST_M / 2
     if place.offset_m:

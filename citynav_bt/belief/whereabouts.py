@@ -12,6 +12,7 @@ from citynav_bt.perception.coverage import Places
 
 STORIES = 3000
 ASIDE_M = 12.0  # a landmark stands beside the way, not on it
+ASTRAY_REACH = 1.5  # a misread leg may have held several stretches
 SIDE_ANGLE = math.radians(60)  # of a thing "on your left", with nothing else to go on
 
 Floats = NDArray[np.float64]
@@ -68,12 +69,35 @@ class Dreamer:
     stretch_m: float
     rng: np.random.Generator
 
-    def courses(self, here: Whereabouts, leg: Leg, *, any_way: bool = False) -> Courses:
-        """Return where a leg leads from each place. With `any_way`, its direction is unknown."""
+    def courses(self, here: Whereabouts, leg: Leg, before: Leg | None) -> Courses:
+        """Return where a leg leads from each place. Some stories take its directions as misread."""
         rng, habits = self.rng, self.habits
-        places, corners = here.places, []
-        spread = habits.heading_spread * (1 if leg.is_a_thing or leg.along else 0.5)
+        is_second = before is not None and before.aim == "paired"  # it may lie in any direction
+        is_told = (leg.moves and not leg.along) or leg.aim == "junction"
+        astray = habits.astray if is_told else habits.astray_untold
+        if is_second or (leg.aim == "stretch" and not (leg.along or leg.near)):
+            astray = float(is_second)
+        luck = rng.random(STORIES)
+        # Half of the misreadings among streets are a turn too many or too few.
+        is_lost = luck < (astray / 2 if is_told else astray)
+        slips = np.where(luck < astray, rng.choice([-1, 1], STORIES) * math.pi / 2, 0)
+        told = self._as_told(Whereabouts(here.places, here.headings + slips), leg, before)
+
+        anyhow = rng.uniform(-math.pi, math.pi, STORIES)
+        lengths_m = self._lengths_m(Travel(), leg) * (ASTRAY_REACH if is_told else 1)
+        if leg.aim == "stretch":
+            lengths_m = np.linalg.norm(told.ends - here.places, axis=1)
+        return Courses(
+            np.where(is_lost[:, None, None], here.places[:, None], told.corners),
+            np.where(is_lost[:, None], here.places + offsets(anyhow, lengths_m), told.ends),
+            np.where(is_lost, anyhow, told.headings),
+        )
+
+    def _as_told(self, here: Whereabouts, leg: Leg, before: Leg | None) -> Courses:
+        rng, places, corners = self.rng, here.places, []
+        spread = self.habits.heading_spread * (1 if leg.is_a_thing or leg.along else 0.5)
         headings = here.headings + rng.normal(0, spread, STORIES)
+        is_mid_block = leg.aim == "junction" and (before is None or before.aim != "junction")
         for move in _moves_of(leg):
             match move:
                 case Turn(angle):
@@ -81,36 +105,23 @@ class Dreamer:
                 case Face(heading):
                     headings = rng.normal(heading, spread, STORIES)
                 case Travel():
+                    lengths_m = self._lengths_m(move, leg)
+                    if is_mid_block and move.blocks >= 1:
+                        lengths_m = np.abs(lengths_m - self.block_m * rng.random(STORIES) ** 1.5)
                     corners.append(places)
-                    places = places + offsets(headings, self._lengths_m(move, leg))
+                    places = places + offsets(headings, lengths_m)
                 case Home():
                     corners.append(places)
                     places = np.full((STORIES, 2), [self.start.x, self.start.y], float)
                     headings = bearings(corners[-1], places)
         if leg.is_a_thing:
             places = places + rng.normal(0, ASIDE_M, places.shape)
-
-        is_told = (leg.moves and not leg.along) or leg.aim == "junction"
-        chance = habits.astray if is_told else habits.astray_untold
-        is_exact = leg.aim == "stretch" and not (leg.along or leg.near)
-        astray = rng.random(STORIES) < (1 if any_way else 0 if is_exact else chance)
-        anyhow = rng.uniform(-math.pi, math.pi, STORIES)
-        # A misread leg may have held several stretches.
-        reach = 1.5 if is_told and not any_way else 1
-        lengths_m = self._lengths_m(Travel(), leg) * reach
-        if leg.aim == "stretch":
-            lengths_m = np.linalg.norm(places - here.places, axis=1)
-        anywhere = here.places + offsets(anyhow, lengths_m)
-        return Courses(
-            np.where(astray[:, None, None], here.places[:, None], np.stack(corners, axis=1)),
-            np.where(astray[:, None], anywhere, places),
-            np.where(astray, anyhow, headings),
-        )
+        return Courses(np.stack(corners, axis=1), places, headings)
 
     def _lengths_m(self, travel: Travel, leg: Leg) -> Floats:
         habits = self.habits
         if travel == Travel():
-            stretches = 2 if leg.to_end else (leg.place.count or 1) ** 0.75
+            stretches = ((leg.place.count or 1) + leg.to_end + len(leg.aside) / 2) ** 0.75
             return stretches * self.stretch_m * self._factors(habits.stretch_spread)
         spread = habits.blocks_spread if travel.blocks else habits.metres_spread
         if leg.aim == "stretch" and not travel.blocks:

@@ -65,7 +65,8 @@ class Arrive(Motion):
             self.belief.guesses[self.progress - 1],
             steps_due(self.plan, legs, self.progress),
         )
-        if (due or self.progress == len(legs)) and (z := self._z(agent, guess)) is not None:
+        is_flown_on = self.progress == len(legs) or any(step.do != "turn" for step in due)
+        if is_flown_on and (z := self._z(agent, guess)) is not None:
             yield from move.settle_at(z)
         level = [step for step in due if step.do in ("turn", "go")]
         goes_by_heading = level and level[0].heading_deg is None and level[0].to is None

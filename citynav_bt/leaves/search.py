@@ -102,7 +102,7 @@ class _LegPlanner(Leaf):
         lowest_z = _z_at(self._args.height_m, agent, self.objects)
         if not climbs_before(self.plan, guess.leg.index):
             return min(lowest_z, max(agent.pose.z, lowest_z - SPARE_HEIGHT_M))
-        return min(agent.pose.z, lowest_z + SPARE_HEIGHT_M) if to_see else agent.pose.z
+        return min(agent.pose.z, lowest_z + SPARE_HEIGHT_M / 2) if to_see else agent.pose.z
 
 
 class FollowDirections(_LegPlanner):
