@@ -113,7 +113,7 @@ class FollowDirections(_LegPlanner):
 
     class Args(_Cruising):
         sure: float = Field(0.6, gt=0, le=1, description="The belief that needs no further look.")
-        hop_m: PositiveFloat = Field(70, description="The most to fly between looks.")
+        hop_m: PositiveFloat = Field(60, description="The most to fly between looks.")
 
     def step(self, agent: Agent) -> Outcome:
         ahead = self.belief.guesses[self.progress :]

@@ -5,6 +5,7 @@ description: >-
   or toward what may lead to one.
 params: {height_m: 26.0}
 do:
+  - IfThenElse: {if: SeeksJunction, then: [SeeStreets: {id: see_junctions}, LocateLandmarks]}
   - AimCamera: {id: aim}
   - Perceive: {id: look, captions: false, passed: true, boxes: 3, min_score: 0.002}
   - TrackObjects: {id: track}
