@@ -15,6 +15,7 @@ WIDEST_M, HIGHEST_M = 1.3, 2.0
 ABOVE_GROUND_M = (1.8, 10.0)
 AIR_M = (1.1, 1.6)  # this far to each side of a lamp, there is nothing as near as it
 CLEAR_M = 0.8
+MOST_ATTACHED_M2 = 0.6  # enough for the arm that a light hangs from
 SAME_LIGHT_M = 2.0
 APART_M = 2.0  # two sightings count as two from viewpoints this far apart
 
@@ -47,8 +48,22 @@ def _lamp_at(view: View, left: int, top: int, width: int, height: int) -> Points
         return None
     if not (view.depth[row, sides] > depth_m + CLEAR_M).all():
         return None
+    if _attached_m2(view, row, column, depth_m) > MOST_ATTACHED_M2:
+        return None
     ray = view.rays(np.array([row]), np.array([column]))[0]
     return np.asarray(view.camera.position + ray * depth_m)
+
+
+def _attached_m2(view: View, row: int, column: int, depth_m: float) -> float:
+    """Return how much stands beside a lamp at about its depth: a slanting board, round a letter."""
+    px_per_m = view.focal_px / depth_m
+    reach, own = int(AIR_M[1] * px_per_m), round(WIDEST_M / 2 * px_per_m)
+    rows = view.depth[max(row - reach, 0) : row + reach]
+    beside = np.hstack(
+        [rows[:, column - reach : column - own], rows[:, column + own : column + reach]]
+    )
+    is_near = (beside > depth_m - 3) & (beside < depth_m + CLEAR_M)
+    return np.count_nonzero(is_near) / px_per_m**2
 
 
 def _is_raised(lamp: Points, grid: Points) -> bool:

@@ -8,7 +8,6 @@ from unittest.mock import Mock
 import numpy as np
 import pytest
 from PIL import Image, ImageDraw
-from scipy.spatial.distance import cdist
 
 from citynav_bt.geometry import Pose, View
 from citynav_bt.models.meter import Meter
@@ -182,8 +181,9 @@ def test_a_lamp_on_a_pole_is_one_light_however_often_it_is_seen(colour, sensor):
         signal("#ff2010", base_m=0.6),
         [*signal("#ff2010"), Wall((12.2, -5), (12.2, 15), 0, 10)],
         [Wall((12, 3), (12, 7), 4, 5, "#ff2010")],
+        [Wall((15, 4), (8, 4), 2.4, 3.4, "black").with_board("o o o", 3.5, 2.9, "black", "gold")],
     ],
-    ids=["blue", "low", "on a wall", "wide"],
+    ids=["blue", "low", "on a wall", "wide", "letters"],
 )
 def test_other_bright_things_are_no_lights(scene):
     signs = SeenSigns()
@@ -198,10 +198,10 @@ def test_views_with_no_depth_give_nothing(ocr):
     assert (places, len(signs.lights)) == ({}, 0)
 
 
-def test_scattered_posts_give_only_planes_that_they_stand_on():
-    view, rng = view_of([], 0, 0, 0, 16), np.random.default_rng(0)
-    for _ in range(300):
-        spots = rng.uniform(-20, 20, 2) + rng.normal(0, rng.uniform(0.1, 5), (rng.integers(9), 2))
-        grid = np.stack([np.column_stack([spots, np.full(len(spots), z)]) for z in (0, 1)])
-        for facade in facades_in(view, grid):
-            assert cdist(facade.points_at(facade.spots)[:, :2], spots).min(axis=1).max() < 1.2
+def test_every_wall_is_found_whichever_way_it_runs():
+    view = view_of([], 0, 0, 0, 16)
+    for degrees, away_m in product(range(0, 360, 2), (10.2, 20.2)):
+        row = (away_m + 1j * np.linspace(20, 48, 15)) * np.exp(1j * math.radians(degrees))
+        grid = np.array([[(spot.real, spot.imag, z) for spot in row] for z in (0, 1)])
+        (facade,) = facades_in(view, grid)
+        assert facade.points_at(facade.spots) == pytest.approx(grid.reshape(-1, 3))
