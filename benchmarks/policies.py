@@ -27,6 +27,7 @@ FRAME_PX = 32
 SIM = f"city?size={FRAME_PX}"
 # Hard routes take ten times as long to draw, and the most frames.
 TRAINING = {("easy",): 900, ("normal",): 360, ("hard",): 12}
+SCHEDULE = {"epochs": 8, "rounds": 2, "round_flights": 40, "round_epochs": 2}
 SCORED = 48
 SPLITS = ("val_seen", "val_unseen")
 GRIDS = {
@@ -34,7 +35,7 @@ GRIDS = {
     "2D, 48 m": Grid(dimensions=2),
     "3D, 48 m": Grid(),
 }
-PANORAMAS, STATIONS, PROPOSALS = 800, 150, 5
+PANORAMAS, STATIONS, PROPOSALS = 800, 120, 5
 
 
 @cache
@@ -63,7 +64,7 @@ def train(name):
     tasks, path = episodes("train"), FOLDER / f"{name}.safetensors"
     if not path.exists():
         began = time.process_time()
-        api.train_policy(name, tasks, path, sim=SIM, frame_px=FRAME_PX, resume=True)
+        api.train_policy(name, tasks, path, sim=SIM, frame_px=FRAME_PX, resume=True, **SCHEDULE)
         print(f"{name}: {(time.process_time() - began) / 60:.1f} CPU minutes this time")
     return path
 
@@ -161,5 +162,11 @@ def next_landmark(station):
 def planned(station, oroi):
     """Return our planner's waypoint. Its lowest height counts from the episode's start."""
     lowest_m = PlanWaypoint.Args().min_height_m - (station.episode.start.z - station.pose.z)
-    trial = try_leaf(PlanWaypoint, {"min_height_m": lowest_m}, {"oroi": oroi}, start=station.pose)
+    trial = try_leaf(
+        PlanWaypoint,
+        {"min_height_m": lowest_m},
+        {"oroi": oroi},
+        start=station.pose,
+        sim=open_simulator(SIM),
+    )
     return np.array(trial.blackboard["route"].waypoints)

@@ -1,6 +1,7 @@
 """The right action from any pose. It reads the reference path, so it is for training only."""
 
 import math
+from dataclasses import dataclass
 from itertools import accumulate, pairwise
 
 import numpy as np
@@ -12,14 +13,23 @@ from citynav_bt.geometry import CLIMB_M, STEP_M, TURN, Action, Points, Pose, Vie
 
 SPACING_M = 2.0  # of the points along the path
 WINDOW_M = 40.0  # how far on it seeks the nearest, so that a route which loops back is not cut
-AIM_M = 12.0  # how far on it aims
-ARRIVED_M = STEP_M
-HEIGHT_SLACK_M = 8.0  # instructions seldom give heights, so small errors are no lesson
 OFF_COURSE = 0.75 * TURN  # over half a turn, so that the heading does not flutter
 CLEARANCE_M = 1.2
 
 _SAME_M, _SAME_ANGLE = 0.1, 0.02
 _RAYS_A_SIDE = 64
+
+
+@dataclass(frozen=True)
+class _Slack:
+    aim_m: float  # how far on it aims
+    arrived_m: float
+    height_m: float
+
+
+# Instructions seldom give heights, so a small error is no lesson, unless the protocol judges it.
+_USUAL = _Slack(aim_m=12, arrived_m=STEP_M, height_m=8)
+_STRICT = _Slack(aim_m=7, arrived_m=0.6 * STEP_M, height_m=0.55 * CLIMB_M)
 
 
 class Teacher:
@@ -34,6 +44,7 @@ class Teacher:
         steps_m = np.linalg.norm(np.diff(self._path, axis=0), axis=1)
         self._along_m = np.r_[0, steps_m.cumsum()]
         self._actions, self._recorded = _recorded_flight(episode, self._path)
+        self._slack = _STRICT if protocol.name == "strict" else _USUAL
         self._pose = episode.start
         self._nearest = 0  # of the path's points; it never goes back
         self._row = 0  # of the recorded flight: the last that the drone was on
@@ -67,18 +78,18 @@ class Teacher:
         """Return the action to take at the last pose, where the camera has this view."""
         if self._is_on_row:
             return self._actions[self._row]
-        pose, onward = self._pose, self._path[self._nearest :]
+        pose, onward, slack = self._pose, self._path[self._nearest :], self._slack
         ranges_m = np.linalg.norm(onward[:, :2] - pose.position[:2], axis=1)
-        has_arrived = ranges_m.max() <= AIM_M and ranges_m[-1] <= ARRIVED_M
+        has_arrived = ranges_m.max() <= slack.aim_m and ranges_m[-1] <= slack.arrived_m
         too_low_m = pose.z - _leaving_z(onward)
         seen = _points_round(pose, view)
-        may_sink = too_low_m < -HEIGHT_SLACK_M and not _is_blocked(seen, down_m=CLIMB_M)
+        may_sink = too_low_m < -slack.height_m and not _is_blocked(seen, down_m=CLIMB_M)
 
-        if too_low_m > HEIGHT_SLACK_M:
+        if too_low_m > slack.height_m:
             return Action.UP
         if has_arrived:
             return Action.DOWN if may_sink else Action.STOP
-        far_enough = ranges_m >= max(AIM_M, ranges_m[0] + STEP_M)
+        far_enough = ranges_m >= max(slack.aim_m, ranges_m[0] + STEP_M)
         bearing = pose.bearing_to(as_position(next(iter(onward[far_enough]), onward[-1])))
         if abs(bearing) > OFF_COURSE:
             return Action.TURN_RIGHT if bearing > 0 else Action.TURN_LEFT

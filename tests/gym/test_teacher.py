@@ -53,3 +53,9 @@ def test_it_follows_a_sparse_path_round_a_loop_and_takes_no_short_cut(actions):
     assert taught(env)[1]["metrics"]["sr"] == 1
     gaps_m = np.linalg.norm(env.trajectory[:, None, :3] - reference[:, :3], axis=-1)
     assert gaps_m.min(axis=0).max() < 12
+
+
+@pytest.mark.parametrize("astray", [[L, F], [U] * 8, [U, 6]])
+def test_under_strict_it_meets_a_goal_that_is_only_a_climb(astray):
+    env = CityNavEnv(FakeSimulator([]), [fake_episode(actions=[U] * 6)], protocol="strict")
+    assert taught(env, astray)[1]["metrics"]["sr"] == 1

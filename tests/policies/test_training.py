@@ -1,3 +1,4 @@
+import sys
 from dataclasses import replace
 
 import pytest
@@ -126,6 +127,12 @@ def test_bad_input_is_refused_before_anything_is_written(tmp_path, encoders, giv
     with pytest.raises(api.InputError, match=said):
         train(tmp_path / "w", encoders, **given)
     assert list(tmp_path.iterdir()) == []
+
+
+def test_without_gymnasium_it_names_the_extra(tmp_path, encoders, monkeypatch):
+    monkeypatch.setitem(sys.modules, "gymnasium", None)
+    with pytest.raises(api.InputError, match=r"citynav-bt\[train\]"):
+        train(tmp_path / "w", encoders)
 
 
 def test_someone_elses_file_is_not_replaced(tmp_path, encoders):

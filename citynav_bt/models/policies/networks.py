@@ -4,34 +4,23 @@ Each takes whole flights in training, and one step at a time, with its state, in
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import leaky_relu, normalize
-from torch.nn.utils.rnn import pad_sequence
 
 from citynav_bt.geometry import Action
 from citynav_bt.models.policies.encoders import DEPTH_SIZE, GRID
 from citynav_bt.models.policies.odometry import ODOMETRY_SIZE
+from citynav_bt.models.policies.reading import DROPOUT, WIDTH, InstructionReader, Reading
 
-WIDTH = 128  # of the instruction's encoding, and of the state
 SENSE = 32  # of each sense's encoding
 CELL = 16  # of a cell of colours, once projected
 CELLS = GRID * GRID
-DROPOUT = 0.2
+OUTLINE_SIZE = 20  # of the route's shape, which training has the instruction alone predict
 
 State = tuple[Tensor | None, ...] | None
-
-
-@dataclass(frozen=True)
-class Reading:
-    """A batch of instructions."""
-
-    words: Tensor  # (batch, tokens, WIDTH)
-    is_word: Tensor  # (batch, tokens): false for padding
-    whole: Tensor  # (batch, WIDTH): the last state of each direction
 
 
 @dataclass(frozen=True)
@@ -44,13 +33,11 @@ class Steps:
 
 
 class PolicyNetwork(nn.Module, ABC):
-    """What the three share: an LSTM over the words, projections of the senses, and the heads."""
+    """What the three share: the reader, projections of the senses, and the heads."""
 
     def __init__(self, word_size: int, colour_size: int) -> None:
         super().__init__()
-        self.word = nn.Sequential(nn.Dropout(DROPOUT), nn.Linear(word_size, WIDTH // 2))
-        self.onward = nn.LSTM(WIDTH // 2, WIDTH // 2, batch_first=True)
-        self.backward = nn.LSTM(WIDTH // 2, WIDTH // 2, batch_first=True)
+        self.read = InstructionReader(word_size)
         self.colour_cell = nn.Linear(colour_size, CELL)
         self.colour = _layer(CELLS * CELL, SENSE)
         self.depth = _layer(CELLS * DEPTH_SIZE, 2 * SENSE)
@@ -58,20 +45,7 @@ class PolicyNetwork(nn.Module, ABC):
         self.dropout = nn.Dropout(DROPOUT)
         self.action = nn.Linear(WIDTH, len(Action))
         self.progress = nn.Linear(WIDTH, 1)
-
-    def read(self, instructions: Sequence[Tensor]) -> Reading:
-        """Encode instructions in both directions. Padding comes last in each, so it is unseen."""
-        lengths = torch.tensor([len(each) for each in instructions])
-        tokens = self.word(pad_sequence(list(instructions), batch_first=True).float())
-        places = torch.arange(tokens.shape[1])
-        rows, mirrored = torch.arange(len(lengths)), (lengths[:, None] - 1 - places).clamp(min=0)
-        onward = self.onward(tokens)[0]
-        backward = self.backward(tokens[rows[:, None], mirrored])[0][rows[:, None], mirrored]
-        return Reading(
-            words=torch.cat([onward, backward], dim=-1),
-            is_word=(places < lengths[:, None]).to(tokens.device),
-            whole=torch.cat([onward[rows, lengths - 1], backward[:, 0]], dim=-1),
-        )
+        self.outline = nn.Linear(WIDTH, OUTLINE_SIZE)
 
     def forward(
         self, reading: Reading, steps: Steps, state: State = None
@@ -93,29 +67,27 @@ class PolicyNetwork(nn.Module, ABC):
 
 
 class Seq2Seq(PolicyNetwork):
-    """One GRU over the senses and the instruction's last state (Krantz et al., 2020)."""
+    """One GRU over the senses and the instruction's summary (Krantz et al., 2020)."""
 
     def __init__(self, word_size: int, colour_size: int) -> None:
         super().__init__(word_size, colour_size)
         self.memory = nn.GRU(5 * SENSE + WIDTH, WIDTH, batch_first=True)
 
     def _recur(self, reading: Reading, steps: Steps, state: State) -> tuple[Tensor, State]:
-        senses = self._senses(steps)
-        said = reading.whole[:, None].expand(-1, senses.shape[1], -1)
-        hidden, last = self.memory(torch.cat([senses, said], dim=-1), *state or ())
+        hidden, last = self.memory(_beside(self._senses(steps), reading.summary), *state or ())
         return hidden, (last,)
 
 
 class CrossModalAttention(PolicyNetwork):
     """Two GRUs with attention between them (Krantz et al., 2020).
 
-    The first follows the senses, and attends to the words. Those words attend to the cells of
-    colour and of depth. The second takes all that, and acts.
+    The first follows the senses and the summary, and attends to the words. Those attend to the
+    cells of colour and of depth. The second takes all that, and acts.
     """
 
     def __init__(self, word_size: int, colour_size: int) -> None:
         super().__init__(word_size, colour_size)
-        self.watching = nn.GRU(5 * SENSE, WIDTH, batch_first=True)
+        self.watching = nn.GRU(5 * SENSE + WIDTH, WIDTH, batch_first=True)
         self.word_query = nn.Linear(WIDTH, WIDTH)
         self.colour_attention = _CellAttention(CELL)
         self.depth_attention = _CellAttention(DEPTH_SIZE)
@@ -124,8 +96,8 @@ class CrossModalAttention(PolicyNetwork):
 
     def _recur(self, reading: Reading, steps: Steps, state: State) -> tuple[Tensor, State]:
         watching, acting = state or (None, None)
-        watched, watching = self.watching(self._senses(steps), watching)
-        likeness = self.word_query(watched) @ reading.words.mT
+        watched, watching = self.watching(_beside(self._senses(steps), reading.summary), watching)
+        likeness = self.word_query(watched) @ reading.words.mT / WIDTH**0.5
         attention = likeness.masked_fill(~reading.is_word[:, None], -torch.inf).softmax(-1)
         said = attention @ reading.words
         colour = self.colour_attention(said, steps.colours)
@@ -180,7 +152,7 @@ class LingUNet(PolicyNetwork):
         level = torch.unflatten(cells.mT, -1, (GRID, GRID))
 
         skips = []
-        slices = torch.unflatten(reading.whole, -1, (-1, self.LEVELS)).unbind(-1)
+        slices = torch.unflatten(reading.summary, -1, (-1, self.LEVELS)).unbind(-1)
         for down, kernel_of, said in zip(self.down, self.kernels, slices, strict=True):
             level = leaky_relu(down(level))
             kernel = normalize(kernel_of(said).unflatten(-1, (self.CHANNELS, -1)), dim=-1)
@@ -200,6 +172,10 @@ NETWORKS: dict[str, type[PolicyNetwork]] = {
     "cma": CrossModalAttention,
     "lingunet": LingUNet,
 }
+
+
+def _beside(senses: Tensor, summary: Tensor) -> Tensor:
+    return torch.cat([senses, summary[:, None].expand(-1, senses.shape[1], -1)], dim=-1)
 
 
 def _layer(inputs: int, outputs: int) -> nn.Module:

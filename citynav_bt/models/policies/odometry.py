@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from citynav_bt.geometry import Action, Pose, ground_distance, wrap_angle
 
 ODOMETRY_SIZE = len(Action) + 9
+HEADING_AND_DISTANCE = slice(len(Action) + 3, len(Action) + 7)  # within a reading
 
 
 class Odometer:

@@ -8,9 +8,10 @@ from torch import Tensor
 from citynav_bt.geometry import Pose
 from citynav_bt.models.hub import pick_device
 from citynav_bt.models.policies.encoders import EncoderNames, Encoders, nearnesses, open_encoders
-from citynav_bt.models.policies.networks import NETWORKS, PolicyNetwork, Reading, State, Steps
+from citynav_bt.models.policies.networks import NETWORKS, PolicyNetwork, State, Steps
 from citynav_bt.models.policies.observation import Observation
 from citynav_bt.models.policies.odometry import Odometer
+from citynav_bt.models.policies.reading import Reading
 from citynav_bt.models.policies.weights import reading
 
 
@@ -43,7 +44,7 @@ class TrainedPolicy:
 def load_network(path: Path) -> tuple[PolicyNetwork, EncoderNames]:
     """Return the network in a file, on the CPU, and its encoders' names."""
     with reading(path, "Make a policy with `citynav train policy`.") as (tensors, about):
-        sizes = tensors["word.1.weight"].shape[1], tensors["colour_cell.weight"].shape[1]
+        sizes = tensors["read.word.weight"].shape[1], tensors["colour_cell.weight"].shape[1]
         network = NETWORKS[about.network](*sizes)
         network.load_state_dict(tensors)
     return network.eval(), about.encoders

@@ -17,8 +17,9 @@ from torch import Tensor, nn
 from citynav_bt.geometry import Points, Pose, View
 from citynav_bt.models.hub import pick_device
 from citynav_bt.models.policies.encoders import DEPTH_SIZE, Encoders, nearnesses, open_encoders
-from citynav_bt.models.policies.networks import CELL, CELLS, DROPOUT, WIDTH
+from citynav_bt.models.policies.networks import CELL, CELLS
 from citynav_bt.models.policies.observation import observation_of
+from citynav_bt.models.policies.reading import DROPOUT, WIDTH
 from citynav_bt.models.policies.weights import reading
 
 NETWORK = "waypoints"

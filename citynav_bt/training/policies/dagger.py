@@ -16,7 +16,13 @@ from citynav_bt.models.policies.networks import NETWORKS, PolicyNetwork
 from citynav_bt.models.policies.trained import TrainedPolicy
 from citynav_bt.runs.manifest import hash_episodes
 from citynav_bt.training.policies.checkpoint import Checkpoint
-from citynav_bt.training.policies.imitation import descend, epoch_of_losses, optimiser_for
+from citynav_bt.training.policies.imitation import (
+    descend,
+    epoch_of_losses,
+    imitation_loss,
+    optimiser_for,
+    reading_loss,
+)
 from citynav_bt.training.policies.lessons import (
     PATIENCE,
     Learner,
@@ -27,6 +33,7 @@ from citynav_bt.training.policies.lessons import (
 )
 from citynav_bt.training.policies.schedule import Schedule, Watch
 
+READING_EPOCHS = 8
 TEACHERS_SHARE = 0.5  # of the steps in the first round; in round n, its nth power
 
 
@@ -50,6 +57,8 @@ class Training:
         network = NETWORKS[kind](*sizes).to(self.encoders.device)
         optimiser = optimiser_for(network)
         done = self.checkpoint.restore(network, optimiser)
+        if not done:
+            self._learn_to_read(network, lessons)
 
         for round_number, epochs in enumerate(self.schedule.epochs_by_round()):
             if round_number:
@@ -58,11 +67,19 @@ class Training:
             for epoch in range(max(epochs.start, done), epochs.stop):
                 rng = self._rng("epoch", epoch)
                 torch.manual_seed(rng.getrandbits(63))
-                for loss, share in epoch_of_losses(network.train(), lessons, rng):
+                for loss, share in epoch_of_losses(imitation_loss, network.train(), lessons, rng):
                     descend(optimiser, loss, (epoch + share) / self.schedule.all_epochs)
                     self.watch(stage, (epoch + share - epochs.start) / len(epochs))
                 self.checkpoint.save(network, optimiser, epoch + 1)
         return network.eval()
+
+    def _learn_to_read(self, network: PolicyNetwork, lessons: dict[Path, int]) -> None:
+        """Give the reader a start, without which the actions are long learnt from sight alone."""
+        optimiser, rng = optimiser_for(network), self._rng("reading")
+        for epoch in range(READING_EPOCHS):
+            for loss, share in epoch_of_losses(reading_loss, network.train(), lessons, rng):
+                descend(optimiser, loss, (epoch + share) / READING_EPOCHS)
+                self.watch("learning to read", (epoch + share) / READING_EPOCHS)
 
     def _teachers_flights(self) -> dict[str, Path]:
         """Return each episode's file, having flown those that the folder lacks."""
