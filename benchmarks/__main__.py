@@ -13,6 +13,7 @@ from benchmarks import (
     policies,
     report,
     rivals,
+    sighting,
     signs,
     speed,
     streets,
@@ -56,6 +57,8 @@ PARTS = {
     "report-1000": partial(report.writing, 1_000),
     "live": report.watching,
     "detection": detection.main,
+    "sighting": sighting.main,
+    "rival-vectors": sighting.rival_vectors,
     "memory-search": memory_search.main,
     "airsim": airsim_decoding.main,
 }

@@ -185,6 +185,13 @@ MEMORY_BUILD = Offer(
     but={"instruction", "start", "protocol", "budget", "llm"}
     | {option.name for option in POLICY if option.name not in ("prompts", "plugins")},
 )
+CALIBRATION = Offer(
+    "train_calibration()",
+    (*EPISODES, *POLICY, *SIMULATOR, *MODELS),
+    # It follows reference paths with no tree.
+    but={"instruction", "start", "protocol", "budget", "max_calls", "max_tokens"}
+    | {option.name for option in POLICY if option.name != "plugins"},
+)
 DOCTOR = Offer(
     "diagnose()",
     (*SIMULATOR, *MODELS),

@@ -1,4 +1,4 @@
-"""Where the trees, prompts and sweeps that come with citynav-bt are."""
+"""Where the trees, prompts, sweeps and weights that come with citynav-bt are."""
 
 from pathlib import Path
 
@@ -9,3 +9,4 @@ _ROOT = _PACKAGE / "data" if (_PACKAGE / "data").is_dir() else _PACKAGE.parent
 SHIPPED_TREES = _ROOT / "trees"
 SHIPPED_PROMPTS = _ROOT / "prompts"
 SHIPPED_SWEEPS = _ROOT / "sweeps"
+SHIPPED_CALIBRATION = _PACKAGE / "belief" / "calibration.safetensors"

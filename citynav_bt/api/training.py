@@ -1,15 +1,27 @@
-"""Fits the reader, and the score that lays plans on maps."""
+"""Fits the reader, and the score that lays plans on maps and on what the camera sees."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from copy import deepcopy
+from functools import partial
 from pathlib import Path
 from random import Random
+from typing import TYPE_CHECKING, Any
 
 from citynav_bt.api.plans import read_plans
-from citynav_bt.benchmark import load_episodes
+from citynav_bt.benchmark import Episode, load_episodes
 from citynav_bt.errors import InputError
 from citynav_bt.files import check_output, write_output
-from citynav_bt.sim import origin_of
+from citynav_bt.instruction.plan import Plan
+from citynav_bt.option_groups import CALIBRATION, SIMULATOR
+from citynav_bt.perception.evidence import weights_in
+from citynav_bt.runs.options import RunOptions
+from citynav_bt.runs.tasks import select
+from citynav_bt.shipped import SHIPPED_CALIBRATION
+from citynav_bt.sim import Simulator, origin_of
 from citynav_bt.training import sentences as shipped
+
+if TYPE_CHECKING:
+    from citynav_bt.belief.score import Score
 
 __all__ = ["train_calibration", "train_reader"]
 
@@ -58,46 +70,104 @@ def train_reader(
 
 
 def train_calibration(
-    episodes: str | Path,
-    map: str | Path,
-    out: str | Path,
+    episodes: str | Path | Sequence[str | Path],
+    map: str | Path | None = None,
+    out: str | Path = "calibration.safetensors",
     *,
+    sim: str | Sequence[str] | Simulator | None = None,
     models: str | Path = "local",
-    llm: str | None = None,
+    start_from: str | Path | None = None,
+    afresh: bool = False,
     credit: str = "",
     seed: int = 0,
     force: bool = False,
     watch: Watch = lambda share_done: None,
+    **options: Any,
 ) -> Path:
-    """Fit the score to training episodes on their map, as a reader reads them, and write it."""
+    """Fit the street judges on a map or, with none, the camera's weights in a simulator.
+
+    The file's other parts are those of `start_from`, by default the shipped file. The camera's
+    weights stay near that file's where the episodes say little, unless fitted `afresh`. Several
+    episode files are pooled, with one `sim` for all or one for each. `options` are those of `run`
+    that choose episodes, simulator and models.
+    """
+    from citynav_bt.belief.score import load_score
+
+    CALIBRATION.check(options)
+    checked = RunOptions(**options)
+    check_output(out, command="train calibration", force=force)
+    earlier = SHIPPED_CALIBRATION if start_from is None else Path(start_from)
+    score = deepcopy(load_score(earlier))
+    files = [Path(it) for it in ([episodes] if isinstance(episodes, str | Path) else episodes)]
+    if map is None:
+        from citynav_bt.training.camera import fit_camera
+        from citynav_bt.training.flights import lessons_of, teacher_flights
+
+        lessons = lessons_of(files, "city" if sim is None else sim, checked)
+        read = partial(_plans, models=models, options=checked)
+        stops = teacher_flights(
+            lessons, read, models, checked, weights_in(score.named, earlier), watch
+        )
+        fit_camera(score, lessons, stops, afresh, credit)
+    else:
+        idle = [each.flag.name for each in SIMULATOR if each.name in options]
+        idle += ["--sim"] * (sim is not None) + ["--afresh"] * afresh
+        if idle:
+            raise InputError(f"{idle[0]} can have no effect with --map. Leave one of them out.")
+        if len(files) != 1:
+            raise InputError("The street judges are fitted on one map. Give --episodes once.")
+        score = _fit_streets(score, files[0], Path(map), models, checked, credit, seed, watch)
+    return write_output(out, score.to_bytes(), command="train calibration", force=force)
+
+
+def _plans(episodes: Sequence[Episode], models: str | Path, options: RunOptions) -> Iterator[Plan]:
+    readings = read_plans(
+        episodes,
+        models=models,
+        llm=options.llm,
+        plugins=options.plugins,
+        timeout_s=options.timeout_s,
+    )
+    return (each.plan for each in readings)
+
+
+def _fit_streets(
+    kept: "Score",
+    file: Path,
+    map: Path,
+    models: str | Path,
+    options: RunOptions,
+    credit: str,
+    seed: int,
+    watch: Watch,
+) -> "Score":
     from citynav_bt.memory.streets import street_map
     from citynav_bt.osm import CREDIT, check_start, read_extract
     from citynav_bt.training.calibration import cases_of, fit_calibration
 
-    check_output(out, command="train calibration", force=force)
-    known = [each for each in load_episodes(episodes) if each.reference is not None]
+    known = [each for each in select(load_episodes(file), options) if each.reference is not None]
     origin = origin_of(known)
     if origin is None or len(known) < FEWEST_EPISODES:
         raise InputError(
-            f"{episodes}: fitting needs a top-level origin, and {FEWEST_EPISODES} or more episodes "
+            f"{file}: fitting needs a top-level origin, and {FEWEST_EPISODES} or more episodes "
             f"with reference paths. It has {len(known)}."
         )
     extract = read_extract(map, origin)
     for episode in known:
         check_start(extract, episode.start)
     plans = []
-    for reading in read_plans(known, models=models, llm=llm):
-        plans.append(reading.plan)
+    for plan in _plans(known, models, options):
+        plans.append(plan)
         watch(0.3 * len(plans) / len(known))
     cases = cases_of(known, plans, street_map(extract), Random(seed))
     if len(cases) < FEWEST_EPISODES:
-        raise InputError(f"{episodes}: too few of its plans go anywhere. See `citynav plan`.")
+        raise InputError(f"{file}: too few of its plans go anywhere. See `citynav plan`.")
     score = fit_calibration(
         cases, street_map(extract), PHRASE_ENCODER, seed, lambda done: watch(0.3 + 0.7 * done)
     )
     note = (
-        f"Fitted with seed {seed} on {len(known):,} episodes of {Path(episodes).name}, and on "
+        f"Fitted with seed {seed} on {len(known):,} episodes of {file.name}, and on "
         f"{extract.path.name}, {CREDIT}. {credit}"
     )
-    score.notes["streets"] = note.strip()
-    return write_output(out, score.to_bytes(), command="train calibration", force=force)
+    score.named, score.notes = kept.named, kept.notes | {"streets": note.strip()}
+    return score

@@ -3,15 +3,17 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 from rich.progress import Progress
 from typer import Option
 
+from citynav_bt.cli.flags import with_flags
 from citynav_bt.cli.terminal import err, out
+from citynav_bt.option_groups import CALIBRATION
 
-commands = typer.Typer(help="Fit the weights that read instructions and lay them on maps.")
+commands = typer.Typer(help="Fit the weights that read instructions and lay them on the world.")
 
 Seed = Annotated[int, Option(metavar="N", help="Seeds the random choices.")]
 Force = Annotated[bool, Option("--force", help="Replace a file that this command did not write.")]
@@ -49,17 +51,28 @@ def reader(
 
 
 @commands.command()
+@with_flags(CALIBRATION)
 def calibration(
-    episodes: Annotated[Path, Option(metavar="FILE", help="Training episodes, with an origin.")],
-    street_map: Annotated[Path, Option("--map", metavar="FILE", help="Their OpenStreetMap file.")],
+    episodes: Annotated[
+        list[Path],
+        Option(metavar="FILE", help="Training episodes. Repeatable, as is --sim, without --map."),
+    ],
+    street_map: Annotated[
+        Path | None, Option("--map", metavar="FILE", help="Fit the street judges, on this map.")
+    ] = None,
     to: Annotated[Path, Option("--out", metavar="FILE")] = Path("calibration.safetensors"),
-    models: Annotated[str, Option(metavar="PROFILE", help="Whose reader to use.")] = "local",
-    llm: Annotated[str | None, Option(metavar="PROVIDER:MODEL", help="A chat model.")] = None,
+    start_from: Annotated[
+        Path | None, Option(metavar="FILE", help="A calibration to go on from, if not the shipped.")
+    ] = None,
+    afresh: Annotated[
+        bool, Option("--afresh", help="Do not hold the camera's weights near the earlier ones.")
+    ] = False,
     credit: Annotated[str, Option(metavar="TEXT", help="The data's credit, for the file.")] = "",
     seed: Seed = 0,
     force: Force = False,
+    **options: Any,
 ) -> None:
-    """Fit the score that ranks routes on a map against a plan."""
+    """Fit how sightings are weighed in your scenes or, with --map, how routes are ranked."""
     from citynav_bt.api.training import train_calibration
 
     with _progress("fitting the score") as watch:
@@ -67,14 +80,16 @@ def calibration(
             episodes,
             street_map,
             to,
-            models=models,
-            llm=llm,
+            start_from=start_from,
+            afresh=afresh,
             credit=credit,
             seed=seed,
             force=force,
             watch=watch,
+            **options,
         )
-    out.print(f"Wrote {written}. To fly by it: --set route.calibration={written}")
+    node = "route" if street_map else "map"
+    out.print(f"Wrote {written}. To fly by it: --set {node}.calibration={written}")
 
 
 @contextmanager

@@ -110,6 +110,7 @@ class FindLevel(Leaf):
     plan_step = Updates(Step)
     belief = Reads(Belief)
     progress = Reads(int)
+    objects = Reads(ObjectMap)
     ground_z = Reads(float | None, default=None)
 
     def step(self, agent: Agent) -> Outcome:
@@ -129,7 +130,7 @@ class FindLevel(Leaf):
 
     def _tops_z(self, agent: Agent, phrase: str) -> list[float]:
         views = agent.look([*map(math.radians, self.args.turns_deg)])
-        found = ObjectMap(agent.start.position)
+        found = ObjectMap(agent.start.position, self.objects.weights)
         found.add(perceive(agent.pose, views, agent.models, [phrase], boxes_per_phrase=2), [phrase])
         tracks = sorted(found.tracks(phrase), key=lambda track: -track.chance)[:CROPS_FOR_A_LEVEL]
         for track in tracks:

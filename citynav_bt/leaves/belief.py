@@ -24,6 +24,7 @@ from citynav_bt.leaves.leaf import (
 )
 from citynav_bt.memory import PlacePriors, recognise
 from citynav_bt.perception import ObjectMap, Scene
+from citynav_bt.perception.evidence import weights_in
 from citynav_bt.perception.objects import Track
 from citynav_bt.perception.streets import SeenStreets
 from citynav_bt.planning.landmark import Landmarks, phrases_to_find
@@ -44,7 +45,12 @@ class StartMap(Leaf):
     def step(self, agent: Agent) -> Outcome:
         named = self.args.calibration
         self.calibration = Path(named).expanduser() if named else None
-        self.objects = ObjectMap(agent.start.position)
+        weights = None
+        if self.calibration:
+            from citynav_bt.belief.score import load_score  # it imports torch
+
+            weights = weights_in(load_score(self.calibration).named, self.calibration)
+        self.objects = ObjectMap(agent.start.position, weights)
         self.streets = SeenStreets(agent.start)
         return SUCCESS
 
@@ -82,10 +88,10 @@ class RecallObjects(Leaf):
 
     def step(self, agent: Agent) -> Outcome:
         if self._recalled is None:
-            self._recalled = 0
+            self._recalled, embedder = 0, agent.models.embedder
             nearby = agent.memory.objects.within(agent.start.position, self.args.radius_m)
             for phrase in phrases_to_find(self.landmarks):
-                for place, log_odds in recognise(nearby, phrase, agent.models.embedder):
+                for place, log_odds in recognise(nearby, phrase, embedder, self.objects.weights):
                     self.objects.remember(phrase, place, log_odds)
                     self._recalled += 1
         if not self._recalled:

@@ -9,17 +9,20 @@ from citynav_bt.geometry import Points, Position, as_position
 from citynav_bt.memory.graph import Seen
 from citynav_bt.models.roles import Embedder
 from citynav_bt.perception.appearance import log_odds_of
+from citynav_bt.perception.evidence import Weights
 
 MOST_CANDIDATES = 16  # for each landmark
 LEAST_LOG_ODDS = -3.0
 SAME_OBJECT_M = 15.0
 
 
-def recognise(objects: Seen, phrase: str, embedder: Embedder) -> list[tuple[Position, float]]:
+def recognise(
+    objects: Seen, phrase: str, embedder: Embedder, weights: Weights | None = None
+) -> list[tuple[Position, float]]:
     """Return the places of the objects that may fit a phrase, best first, with their log odds."""
     if not len(objects.places):
         return []
-    log_odds = log_odds_of(phrase, objects.embeddings, embedder)
+    log_odds = log_odds_of(phrase, objects.embeddings, embedder, weights)
     likely = np.where(log_odds >= LEAST_LOG_ODDS, log_odds, -np.inf)
     kept = suppress(objects.places, likely, SAME_OBJECT_M, MOST_CANDIDATES)
     return [(as_position(objects.places[row]), float(log_odds[row])) for row in kept]

@@ -19,12 +19,21 @@ Reply = TypeVar("Reply", bound=BaseModel)
 
 
 @dataclass(frozen=True)
+class Rivalry:
+    """How far a phrase's logit for a box lies above those of other kinds of thing."""
+
+    over_best: float
+    over_most: float  # all but a few, which may be other words for the same
+
+
+@dataclass(frozen=True)
 class Detection:
     """A box that may hold a phrase. Scores compare within a phrase, and poorly across phrases."""
 
     phrase: str
     box: Box
     score: float
+    rivalry: Rivalry | None = None  # from a detector to which more phrases cost nothing
 
 
 class Detector(Protocol):

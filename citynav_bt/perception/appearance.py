@@ -1,24 +1,30 @@
-"""Checks an object's crop against its phrase, with the image-text embedder."""
+"""Judges an object's crop against its phrase and against rival kinds, with the embedder."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
 from citynav_bt.geometry import Image
-from citynav_bt.models.roles import Box, Embedder
+from citynav_bt.models.roles import Box, Embedder, Mask
+from citynav_bt.models.vision.rivals import kinds_of, rival_names, rival_vectors, sorts_of
+from citynav_bt.perception.evidence import (
+    CROPS,
+    Features,
+    Weights,
+    log_odds,
+    probability,
+    shipped_weights,
+)
 
 MARGIN = 0.12  # of the box's longer side, all round
 COLOURS = ("red", "orange", "yellow", "green", "blue", "purple", "brown", "white", "grey", "black")
-# Words that fit any picture. They give the zero of a fit, which differs between embedders.
-VAGUE = ("object", "photo", "thing", "picture", "something")
-
-# A logistic fit to crops from the training cities, in cosines.
-_ODDS_AT_ZERO = -5.8
-_ODDS_A_COSINE = 100.0
-_ODDS_A_COLOUR_COSINE = 50.0
-_WORST_COLOUR = -0.04
+TALL = ("a tall narrow tower", "something very tall")
+FLAT = ("a flat area of ground", "something flat")
+LOGITS_A_COSINE = 100.0  # about what CLIP and SigLIP were trained with
+_LOOSE_BOX = 0.5  # a mask that spans less of its box is what the crop must show
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,23 +46,67 @@ def crop_of(image: Image, box: Box) -> Image:
     return np.ascontiguousarray(image[rows, columns])
 
 
-def log_odds_of(
-    phrase: str, crops: NDArray[np.floating], embedder: Embedder
-) -> NDArray[np.float64]:
-    """Return the log odds that each embedded crop shows what a phrase names, in its colour."""
-    crops = crops.astype(np.float32)
-    cosines = embedder.embed_texts([phrase, *VAGUE]) @ crops.T
-    odds = _ODDS_AT_ZERO + _ODDS_A_COSINE * (cosines[0] - cosines[1:].mean(axis=0))
+def tightened(box: Box, mask: Mask) -> Box:
+    """Return the box round a mask if it is far smaller: what is judged must be what is placed."""
+    rows, columns = np.flatnonzero(mask.any(axis=1)), np.flatnonzero(mask.any(axis=0))
+    if not len(rows):
+        return box
+    own = (float(columns[0]), float(rows[0]), float(columns[-1] + 1), float(rows[-1] + 1))
+    return own if area_px(own) < _LOOSE_BOX * area_px(box) else box
 
+
+def area_px(box: Box) -> float:
+    left, top, right, bottom = box
+    return max(right - left, 0.0) * max(bottom - top, 0.0)
+
+
+def features_of(
+    phrase: str, crops: NDArray[np.floating], embedder: Embedder, others: Sequence[str] = ()
+) -> list[Features]:
+    """Compare each embedded crop with a phrase, with general kinds, and with a plan's `others`.
+
+    A synonym among the rivals does little harm, as it scores about as the phrase does.
+    """
+    crops = LOGITS_A_COSINE * crops.astype(np.float32).T
+    own, *of_others = embedder.embed_texts([phrase, *others]) @ crops
+    general = rival_vectors(embedder) @ crops
+    names, rivals = [*rival_names(), *others], np.vstack([general, *of_others])
+    unrelated = ~sorts_of(phrase, names) & ~kinds_of(phrase, names)
+    columns = {
+        "fit": np.clip(own - general.mean(axis=0), -3, 12) - 4,
+        "lead": np.clip(own - rivals[unrelated].max(axis=0, initial=-np.inf), -6, 4),
+        "colour": _colour_shortfall(phrase, crops, embedder),
+    }
+    return [{name: float(it[row]) for name, it in columns.items()} for row in range(len(own))]
+
+
+def _colour_shortfall(
+    phrase: str, crops: NDArray[np.float32], embedder: Embedder
+) -> NDArray[np.float32]:
     words = re.findall(r"\w+", phrase.lower().replace("gray", "grey"))
-    if named := [COLOURS.index(word) for word in words if word in COLOURS]:
-        cosines = embedder.embed_texts([f"something {each}" for each in COLOURS]) @ crops.T
-        shortfall = cosines[named].max(axis=0) - cosines.max(axis=0)
-        odds += _ODDS_A_COLOUR_COSINE * np.maximum(shortfall, _WORST_COLOUR)
-    return np.asarray(odds, dtype=np.float64)
+    named = [COLOURS.index(word) for word in words if word in COLOURS]
+    if not named:
+        return np.zeros(crops.shape[1], dtype=np.float32)
+    logits = embedder.embed_texts([f"something {each}" for each in COLOURS]) @ crops
+    return np.asarray(np.maximum(logits[named].max(axis=0) - logits.max(axis=0), -4))
+
+
+def tallness_of(phrase: str, embedder: Embedder) -> float:
+    """Ask the embedder how tall such things are for their width, from -1 for flat to 1."""
+    own, *poles = embedder.embed_texts([phrase, *TALL, *FLAT])
+    axis = np.mean(poles[: len(TALL)], axis=0) - np.mean(poles[len(TALL) :], axis=0)
+    usual = rival_vectors(embedder) @ axis
+    return float(np.clip((own @ axis - usual.mean()) / (2 * usual.std() + 1e-6), -1, 1))
+
+
+def log_odds_of(
+    phrase: str, crops: NDArray[np.floating], embedder: Embedder, weights: Weights | None = None
+) -> NDArray[np.float64]:
+    """Return the log odds that each embedded crop shows what a phrase names, by it alone."""
+    weights = weights or shipped_weights()
+    return np.array([log_odds({CROPS: it}, weights) for it in features_of(phrase, crops, embedder)])
 
 
 def chance_shown(phrase: str, crop: Image, embedder: Embedder) -> float:
     """Return the probability that a crop shows what a phrase names."""
-    (log_odds,) = log_odds_of(phrase, embedder.embed_images([crop]), embedder)
-    return float(np.exp(-np.logaddexp(0.0, -log_odds)))
+    return probability(log_odds_of(phrase, embedder.embed_images([crop]), embedder)[0])

@@ -1,27 +1,50 @@
-"""Turns an object's sightings into the probability that it is what a phrase names."""
+"""Turns what is known of an object into the odds that it is what a phrase names.
 
+Each source of evidence gives a few named features, of which more is always better. There is a
+linear model for each set of sources that can occur, and `citynav train calibration` fits them.
+"""
+
+import json
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
+from pathlib import Path
+from statistics import fmean
 
+import numpy as np
+from safetensors import safe_open
+
+from citynav_bt.errors import InputError
 from citynav_bt.geometry import Position
+from citynav_bt.models.roles import Rivalry
+from citynav_bt.perception.extent import Extent
 from citynav_bt.perception.patches import Patch
+from citynav_bt.shipped import SHIPPED_CALIBRATION
+
+Features = dict[str, float]
+Evidence = dict[str, Features]  # by source
+Weights = Mapping[str, float]  # by model and feature, as in "boxes+crops.fit"
+
+SIGHTING = "sighting"  # the part of a calibration that holds the weights
+BOXES, RIVALS, CROPS = "boxes", "rivals", "crops"
+MODELS = (  # the fullest first
+    (BOXES, RIVALS, CROPS),
+    (BOXES, CROPS),
+    (BOXES, RIVALS),
+    (BOXES,),
+    (CROPS,),
+)
+BIAS = "bias"
+_BUILD = "build"  # which a crop that belongs to no object lacks
 
 LEAST_SCORE = 0.002  # what a box that was too weak to keep counts as
-
-# In log odds. A raw score says little, as it depends on the phrase: what counts is how far a box
-# stands out from the phrase's other boxes in its view.
-_PLAIN_BOX = -4.4
-_A_STANDING = 1.5
-_A_STANDING_ONCE_JUDGED = 0.7
-_MOST_STANDING = 2.5
-_A_FURTHER_SIGHTING = 0.3
-_A_MISS = -0.7
-_BEST_VERDICT_SHARE = 0.65  # the clearest crop has the rest: one side may be hard to tell
+_USUAL_LOG_SCORE = -4.0
+_MOST_STANDING = 3.0
+_MOST_BEHIND = 4.0
+_MOST_COUNTED = 3  # misses: a detector repeats its own mistakes
 _SUREST_SEEN_ONCE = 0.9
 _A_FAILURE_TO_FIND_AGAIN = 0.6  # a factor of the probability
-_MOST_COUNTED = 3  # sightings or misses: a detector repeats its own mistakes
 
 
 @dataclass(frozen=True)
@@ -32,42 +55,92 @@ class Glimpse:
     position: Position
     score: float
     weakest_score: float  # of the boxes kept for the same phrase in the same view
+    rivalry: Rivalry | None
     width_m: float
-    whole: bool  # the frame does not cut it off
     patch: Patch | None  # None beyond the depth sensor's range
 
     @cached_property
     def range_m(self) -> float:
         return math.dist(self.camera, self.position)
 
-    @cached_property
-    def standing(self) -> float:
-        ratio = max(self.score, LEAST_SCORE) / max(self.weakest_score, LEAST_SCORE)
-        return min(math.log(ratio), _MOST_STANDING)
-
 
 @dataclass(frozen=True)
 class Verdict:
     """What the embedder made of a crop."""
 
-    log_odds: float
+    features: Features
+    tallness: float  # of what the phrase names, from -1 for flat to 1
     crop_px: float
-    heading: float | None = None  # in which the camera saw it; memory does not keep this
+    heading: float  # in which the camera saw it
 
 
-def chance_from_boxes(glimpses: Sequence[Glimpse], misses: int) -> float:
-    """Return the probability that an object fits its phrase, by the detector alone."""
-    log_odds = _PLAIN_BOX + _A_STANDING * _standing(glimpses) + _repeats(glimpses)
-    return _probability(log_odds + _A_MISS * min(misses, _MOST_COUNTED))
+def of_boxes(glimpses: Sequence[Glimpse], misses: int, usual_score: float) -> Features:
+    """`usual_score` is that of the phrase's weakest box in a usual view of the episode."""
+
+    def standing(glimpse: Glimpse) -> float:
+        # In a view of several true things, even the weakest box is a good one.
+        plain_score = min(glimpse.weakest_score, usual_score)
+        return _log(glimpse.score) - _log(plain_score)
+
+    return {
+        "score": max(_log(each.score) for each in glimpses) - _USUAL_LOG_SCORE,
+        "standing": min(max(map(standing, glimpses)), _MOST_STANDING),
+        "never_missed": -float(min(misses, _MOST_COUNTED)),
+    }
 
 
-def chance_from_crops(glimpses: Sequence[Glimpse], verdicts: Sequence[Verdict]) -> float:
-    """Return the same, once the embedder has judged it. The boxes then count for less."""
-    best = max(each.log_odds for each in verdicts)
-    clearest = max(verdicts, key=lambda each: each.crop_px).log_odds
-    log_odds = _BEST_VERDICT_SHARE * best + (1 - _BEST_VERDICT_SHARE) * clearest
-    from_boxes = _A_STANDING_ONCE_JUDGED * (_standing(glimpses) - 1) if glimpses else 0.0
-    return _probability(log_odds + from_boxes + _repeats(glimpses))
+def mean_rivalry(glimpses: Sequence[Glimpse]) -> Rivalry | None:
+    """Return the rivalry of an object's boxes, in which the better ones count for more."""
+    rivalries = [each.rivalry for each in glimpses if each.rivalry]
+    if not rivalries:
+        return None
+    scores = [max(each.score, LEAST_SCORE) for each in glimpses if each.rivalry]
+    return Rivalry(
+        over_best=fmean([min(each.over_best, 0.0) for each in rivalries], scores),
+        over_most=fmean([each.over_most for each in rivalries], scores),
+    )
+
+
+def of_rivals(own: Rivalry, best_lead: float) -> Features:
+    """`best_lead` is the highest among the phrase's objects. Equals lose nothing by it."""
+    return {"unbeaten": own.over_best, "near_best": max(own.over_most - best_lead, -_MOST_BEHIND)}
+
+
+def of_crops(verdicts: Sequence[Verdict], extent: Extent) -> Features:
+    """The best crop counts as much as the clearest, since one side may be hard to tell."""
+    best = max(verdicts, key=lambda each: each.features["fit"])
+    clearest = max(verdicts, key=lambda each: each.crop_px)
+    features = {name: (it + clearest.features[name]) / 2 for name, it in best.features.items()}
+    return features | {_BUILD: best.tallness * _slenderness(extent)}
+
+
+def _log(score: float) -> float:
+    return math.log(max(score, LEAST_SCORE))
+
+
+def _slenderness(extent: Extent) -> float:
+    """Return 0 for a thing a little wider than it is tall, less for flatter and more for taller."""
+    if not extent.is_measured:
+        return 0.0
+    return float(np.clip(math.log((extent.height_m + 1) / (extent.sides_m[0] + 1)) + 0.5, -2, 2))
+
+
+def features_for(model: Sequence[str], evidence: Evidence) -> Features:
+    """Return the features that a model weighs, under the names of their weights."""
+    named = {name: value for source in model for name, value in evidence[source].items()}
+    if BOXES not in model:
+        named.pop(_BUILD, None)
+    return {f"{'+'.join(model)}.{name}": value for name, value in {BIAS: 1.0, **named}.items()}
+
+
+def log_odds(evidence: Evidence, weights: Weights) -> float:
+    """Weigh some evidence by the fullest model that it can feed."""
+    model = next(each for each in MODELS if set(each) <= evidence.keys())
+    return sum(weights[name] * value for name, value in features_for(model, evidence).items())
+
+
+def probability(log_odds: float) -> float:
+    return (1 + math.tanh(log_odds / 2)) / 2
 
 
 def chance_if_seen_once(chance: float, failures: int) -> float:
@@ -75,13 +148,19 @@ def chance_if_seen_once(chance: float, failures: int) -> float:
     return min(chance, _SUREST_SEEN_ONCE) * _A_FAILURE_TO_FIND_AGAIN ** min(failures, _MOST_COUNTED)
 
 
-def _standing(glimpses: Sequence[Glimpse]) -> float:
-    return max((each.standing for each in glimpses), default=0.0)
+@cache
+def shipped_weights() -> Weights:
+    """Return the shipped calibration's weights for sightings, without loading its networks."""
+    with safe_open(SHIPPED_CALIBRATION, "np") as file:
+        weights: Weights = json.loads(file.metadata()["citynav_calibration"])["named"][SIGHTING]
+    return weights
 
 
-def _repeats(glimpses: Sequence[Glimpse]) -> float:
-    return _A_FURTHER_SIGHTING * min(len(glimpses[1:]), _MOST_COUNTED)
-
-
-def _probability(log_odds: float) -> float:
-    return (1 + math.tanh(log_odds / 2)) / 2
+def weights_in(named: Mapping[str, Weights], file: Path) -> Weights:
+    """Return the weights for sightings among a calibration's, if it has them all."""
+    weights = named.get(SIGHTING, {})
+    if not all(math.isfinite(weights.get(name, math.nan)) for name in shipped_weights()):
+        raise InputError(
+            f"{file} lacks weights for sightings. Make it again with `citynav train calibration`."
+        )
+    return weights

@@ -78,12 +78,12 @@ def _ground(
         found = models.detector.detect(view.rgb, wanted) if wanted else []
         kept = _best(found, min_score, boxes_per_phrase)
         masks = models.segmenter.segment(view, [each.box for each in kept]) if kept else []
-        for detection, mask in zip(kept, masks, strict=True):
+        for each, mask in zip(kept, masks, strict=True):
             points = mask_points(view, mask)
-            position = locate(view, detection.box, points)
+            place = locate(view, each.box, points)
             sightings.append(
                 Sighting(
-                    detection.phrase, detection.score, index, detection.box, mask, points, position
+                    each.phrase, each.score, index, each.box, mask, points, place, each.rivalry
                 )
             )
     return tuple(sightings)

@@ -9,29 +9,46 @@ from statistics import median
 import numpy as np
 
 from citynav_bt.geometry import Position, View, as_position, ground_distance, wrap_angle
-from citynav_bt.models.roles import Embedder
-from citynav_bt.perception.appearance import Crop, crop_of, log_odds_of
+from citynav_bt.models.roles import Box, Embedder
+from citynav_bt.perception.appearance import (
+    Crop,
+    area_px,
+    crop_of,
+    features_of,
+    tallness_of,
+    tightened,
+)
 from citynav_bt.perception.coverage import Coverage, in_plain_view
 from citynav_bt.perception.evidence import (
+    BOXES,
+    CROPS,
+    RIVALS,
+    Evidence,
     Glimpse,
     Verdict,
-    chance_from_boxes,
-    chance_from_crops,
+    Weights,
     chance_if_seen_once,
+    log_odds,
+    mean_rivalry,
+    of_boxes,
+    of_crops,
+    of_rivals,
+    probability,
+    shipped_weights,
 )
 from citynav_bt.perception.extent import Extent, are_pieces, fused, overlap
 from citynav_bt.perception.patches import Spots, patch_of
 from citynav_bt.perception.scene import Scene, Sighting
+from citynav_bt.perception.testimony import Testimony
 
 SAME_WITHIN_M = 8.0  # of an object, for a sighting or a memory that has only a place
 STRONG_SHARE = 1 / 3  # of an object's best score: a weaker box may hold more, or something else
 SECOND_PLACE_M = 10.0
 CLEARER = 1.5  # times as many pixels a side
-REMEMBERED_PX = 30.0  # what a remembered object's crop is taken to measure
 OTHER_SIDE = math.radians(60)
-SECOND_OPINION = (
-    0.5  # what a new picture of a rejected object is worth, against one of a new object
-)
+SECOND_OPINION = 0.5  # what a rejected object's new picture is worth, against a new object's
+SURE_SCORE = 0.5  # from here, a detector that gives no rivalry is taken at its word
+WIDEST_CROP = 0.25  # of a picture: a larger box holds a whole street as often as a near thing
 MISS_WITHIN = 1.3  # times the farthest range at which the object was seen
 
 
@@ -46,6 +63,12 @@ class Track:
     inspections: int = 0  # flights made to see it better
     crop: Crop | None = None  # its best picture that the embedder has yet to judge
     verdicts: list[Verdict] = field(default_factory=list)
+    remembered: float | None = None  # the log odds that memory gave it
+    evidence: Evidence = field(default_factory=dict)
+    testimony: Testimony = field(default_factory=Testimony)
+    known_to: "ObjectMap | None" = field(default=None, repr=False)
+    _from_boxes: float = 0.0
+    _from_crops: float | None = None
 
     @property
     def position(self) -> Position:
@@ -83,21 +106,42 @@ class Track:
     @property
     def chance(self) -> float:
         """The probability that it fits its phrase, wherever it stands."""
-        from_boxes = chance_from_boxes(self.glimpses, self.misses)
-        if not self.verdicts:
-            return from_boxes
-        from_crops = chance_from_crops(self.glimpses, self.verdicts)
-        if self.places_seen_from == 1:
-            from_crops = chance_if_seen_once(from_crops, max(self.misses, self.inspections))
-        return max(from_crops, from_boxes * SECOND_OPINION if self.crop else 0.0)
+        return self.testimony.revised(self._chance_by_sight)
+
+    @property
+    def _chance_by_sight(self) -> float:
+        chance = self._from_boxes
+        if self._from_crops is not None:
+            chance = self._from_crops
+            if self.places_seen_from == 1:
+                chance = chance_if_seen_once(chance, max(self.misses, self.inspections))
+            chance = max(chance, SECOND_OPINION * self._from_boxes if self.crop else 0.0)
+        if self.remembered is None:
+            return chance
+        recalled = probability(self.remembered)
+        return max(chance, (chance + recalled) / 2 if self.verdicts else recalled)
 
     def judge(self, embedder: Embedder) -> None:
         """Have the embedder judge its new picture."""
-        if self.crop is not None:
-            vectors = embedder.embed_images([self.crop.image])
-            (log_odds,) = log_odds_of(self.phrase, vectors, embedder)
-            self.verdicts.append(Verdict(float(log_odds), self.crop.side_px, self.crop.heading))
-            self.crop = None
+        if self.crop is None or self.known_to is None:
+            return
+        others = [each for each in self.known_to.phrases if each != self.phrase]
+        vectors = embedder.embed_images([self.crop.image])
+        (features,) = features_of(self.phrase, vectors, embedder, others)
+        tallness = tallness_of(self.phrase, embedder)
+        self.verdicts.append(Verdict(features, tallness, self.crop.side_px, self.crop.heading))
+        self.crop = None
+        self.known_to.weigh(self.phrase)
+
+    def take(self, evidence: Evidence, weights: Weights) -> None:
+        """Set its chance from all that speaks for it."""
+        self.evidence = evidence
+        if boxes := {source: it for source, it in evidence.items() if source != CROPS}:
+            self._from_boxes = probability(log_odds(boxes, weights))
+            if RIVALS not in boxes and self.best_score >= SURE_SCORE:
+                self._from_boxes = max(self._from_boxes, self.best_score / (1 + self.misses))
+        if CROPS in evidence:
+            self._from_crops = probability(log_odds(evidence, weights))
 
     @property
     def nearest_m(self) -> float:
@@ -116,9 +160,13 @@ class Track:
 class ObjectMap:
     """What an episode has seen of each landmark's phrase, and where it has looked."""
 
-    def __init__(self, centre: Position) -> None:
+    def __init__(self, centre: Position, weights: Weights | None = None) -> None:
+        """`weights` are a calibration's for sightings, by default the shipped ones."""
+        self.weights = weights or shipped_weights()
+        self.phrases: list[str] = []  # all that have been looked for
         self.coverage = Coverage(centre)
         self._tracks: defaultdict[str, list[Track]] = defaultdict(list)
+        self._weakest_scores: defaultdict[str, list[float]] = defaultdict(list)  # one a view
 
     def __repr__(self) -> str:
         counts = (f"{phrase}: {len(tracks)}" for phrase, tracks in self._tracks.items())
@@ -135,11 +183,34 @@ class ObjectMap:
             found = scene.sightings_of(phrase)
             for index, view in enumerate(scene.views):
                 self._add_view(view, phrase, [each for each in found if each.view == index])
+            self.weigh(phrase)
+            if phrase not in self.phrases:
+                self.phrases.append(phrase)
+
+    def weigh(self, phrase: str) -> None:
+        """Work out the chances of a phrase's objects, each against the others."""
+        tracks = self.tracks(phrase)
+        usual_score = median(self._weakest_scores[phrase] or [0.0])
+        rivalries = [mean_rivalry(track.glimpses) for track in tracks]
+        best_lead = max((each.over_most for each in rivalries if each), default=0.0)
+        for track, rivalry in zip(tracks, rivalries, strict=True):
+            evidence: Evidence = {}
+            if track.glimpses:
+                evidence[BOXES] = of_boxes(track.glimpses, track.misses, usual_score)
+            if rivalry:
+                evidence[RIVALS] = of_rivals(rivalry, best_lead)
+            if track.verdicts:
+                evidence[CROPS] = of_crops(track.verdicts, track.extent)
+            track.take(evidence, self.weights)
+
+    def track_at(self, phrase: str, position: Position) -> Track:
+        """Return the object at a place: a new one, with no evidence, if none is known there."""
+        return self._track_of(phrase, Extent.at(position))
 
     def remember(self, phrase: str, position: Position, log_odds: float) -> None:
         """Take in an object that memory holds."""
-        track = self._track_of(phrase, Extent.at(position))
-        track.verdicts.append(Verdict(log_odds, REMEMBERED_PX))
+        track = self.track_at(phrase, position)
+        track.remembered = _highest(track.remembered, log_odds)
 
     def forget(self) -> None:
         """Drop every object, and keep where the drone has looked."""
@@ -147,6 +218,7 @@ class ObjectMap:
 
     def _add_view(self, view: View, phrase: str, best_first: list[Sighting]) -> None:
         weakest_score = best_first[-1].score if len(best_first) > 1 else 0.0
+        self._weakest_scores[phrase].append(weakest_score)
         seen: list[Track] = []
         for sighting in best_first:
             glimpse = _glimpse(view, sighting, weakest_score)
@@ -167,7 +239,7 @@ class ObjectMap:
         fits = [_fit(track.extent, extent) for track in tracks]
         if max(fits, default=0) > 0:
             return tracks[int(np.argmax(fits))]
-        tracks.append(Track(phrase, extent))
+        tracks.append(Track(phrase, extent, known_to=self))
         return tracks[-1]
 
     def _joined(self, track: Track) -> Track:
@@ -178,12 +250,18 @@ class ObjectMap:
             tracks.remove(other)
             oldest.glimpses += other.glimpses
             oldest.verdicts += other.verdicts
+            oldest.testimony.join(other.testimony)
             oldest.inspections += other.inspections
             oldest.misses = min(oldest.misses, other.misses)
             oldest.crop = oldest.crop or other.crop
+            oldest.remembered = _highest(oldest.remembered, other.remembered)
         if others:
             oldest.extent = _extent_of(oldest.glimpses)
         return oldest
+
+
+def _highest(*log_odds: float | None) -> float | None:
+    return max((each for each in log_odds if each is not None), default=None)
 
 
 def _fit(known: Extent, new: Extent) -> float:
@@ -216,17 +294,15 @@ def _extent_of(glimpses: list[Glimpse]) -> Extent:
 
 
 def _glimpse(view: View, sighting: Sighting, weakest_score: float) -> Glimpse:
-    left, _, right, bottom = sighting.box
+    left, _, right, _ = sighting.box
     depth_m = float(view.project(np.array([sighting.position]))[0, 2])
-    height, width = view.depth.shape
-    margin = 0.01 * width
     return Glimpse(
         camera=view.camera.position,
         position=sighting.position,
         score=sighting.score,
         weakest_score=weakest_score,
+        rivalry=sighting.rivalry,
         width_m=(right - left) * depth_m / view.focal_px,
-        whole=margin < left and right < width - margin and bottom < height - margin,
         patch=patch_of(view, sighting.mask),
     )
 
@@ -235,18 +311,28 @@ def _extend(track: Track, glimpse: Glimpse, view: View, sighting: Sighting) -> N
     track.glimpses.append(glimpse)
     track.extent = _extent_of(track.glimpses)
 
-    left, top, right, bottom = sighting.box
-    side_px = math.sqrt(max((right - left) * (bottom - top), 0.0)) * (1 if glimpse.whole else 0.5)
+    box = tightened(sighting.box, sighting.mask)
+    side_px = _clear_px(view, box)
     strong = glimpse.score >= STRONG_SHARE * track.best_score
     heading = view.camera.yaw + view.camera.bearing_to(sighting.position)
     is_new = all(_adds_to(verdict, side_px, heading) for verdict in track.verdicts)
     if strong and is_new and (track.crop is None or side_px > track.crop.side_px):
-        track.crop = Crop(crop_of(view.rgb, sighting.box), side_px, heading)
+        track.crop = Crop(crop_of(view.rgb, box), side_px, heading)
+
+
+def _clear_px(view: View, box: Box) -> float:
+    """Return the side of a box in pixels, less what it loses by being cut off or too wide."""
+    left, _, right, bottom = box
+    height, width = view.depth.shape
+    margin = 0.01 * width
+    framed = margin < left and right < width - margin and bottom < height - margin
+    excess = max(area_px(box) / (WIDEST_CROP * view.depth.size), 1.0)
+    return math.sqrt(area_px(box) / excess**3) * (1 if framed else 0.5)
 
 
 def _adds_to(verdict: Verdict, side_px: float, heading: float) -> bool:
     """Tell whether a picture is clearer than one judged before, or of another side."""
-    turned = verdict.heading is None or abs(wrap_angle(heading - verdict.heading)) > OTHER_SIDE
+    turned = abs(wrap_angle(heading - verdict.heading)) > OTHER_SIDE
     return side_px >= verdict.crop_px * (1 / CLEARER if turned else CLEARER)
 
 

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from citynav_bt.geometry import Points, Pose, Position, View
-from citynav_bt.models.roles import Box, Mask
+from citynav_bt.models.roles import Box, Mask, Rivalry
 from citynav_bt.open3d_loader import open3d
 
 
@@ -23,6 +23,7 @@ class Sighting:
     mask: Mask
     points: Points  # empty where the object is beyond the depth sensor's range
     position: Position  # the points' centre; without points, a guess along the box's ray
+    rivalry: Rivalry | None = None
 
 
 @dataclass(frozen=True, eq=False)

@@ -4,6 +4,7 @@ import hashlib
 from pathlib import Path
 
 from citynav_bt.errors import InputError
+from citynav_bt.leaves.belief import StartMap
 from citynav_bt.leaves.flying import TakeOff
 from citynav_bt.leaves.memory import DijkstraTraverse
 from citynav_bt.tree import TreeSpec
@@ -28,7 +29,8 @@ def refuse_idle_map_settings(spec: TreeSpec, has_map: bool) -> None:
 
 def calibration_hashes(spec: TreeSpec) -> list[str]:
     """Return the hash of each calibration file that a tree names, having checked that it loads."""
-    arguments = [node.args for node in spec.nodes if isinstance(node.args, DijkstraTraverse.Args)]
+    takers = DijkstraTraverse.Args | StartMap.Args
+    arguments = [node.args for node in spec.nodes if isinstance(node.args, takers)]
     paths = [Path(each.calibration).expanduser() for each in arguments if each.calibration]
     for path in paths:
         from citynav_bt.belief.score import load_score  # it imports torch

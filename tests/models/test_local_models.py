@@ -12,6 +12,9 @@ from citynav_bt import api
 from citynav_bt.experiments.prompt_cases import load_cases, score_prompt
 from citynav_bt.models import ModelOptions, load_profile, open_models
 from citynav_bt.models.prompts import PromptLibrary
+from citynav_bt.models.vision.detector import as_query
+from citynav_bt.models.vision.owl_network import OwlNetwork
+from citynav_bt.models.vision.rivals import rival_names, rival_vectors, shipped_vectors
 from citynav_bt.perception.grounding import perceive
 from citynav_bt.planning.oroi import ask_for_lead
 from citynav_bt.shipped import SHIPPED_PROMPTS
@@ -153,3 +156,11 @@ def test_an_in_process_chat_model_gives_a_valid_reply():
         (answer,) = score_prompt(prompt, [case], models.language, models.reader).answers
     assert answer.fault is None
     assert answer.score > 0
+
+
+def test_the_shipped_vectors_of_rival_kinds_are_the_default_models_own(local):
+    profile, names = local.profile, rival_names()[::60]
+    queries = OwlNetwork(profile.detector).encode_texts([as_query(name) for name in names])
+    assert shipped_vectors()[profile.detector.model][::60] == pytest.approx(queries, abs=1e-3)
+    texts = local.embedder.embed_texts(names)
+    assert rival_vectors(local.embedder)[::60] == pytest.approx(texts, abs=1e-3)

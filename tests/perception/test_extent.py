@@ -118,3 +118,11 @@ def test_a_remembered_object_is_a_point_until_it_is_seen():
     assert remembered.footprint.tolist() == [[54, 0]]
     assert seen("red silo", [silo(60, 0)], [camera(0, 0, 20)], objects=objects) == [remembered]
     assert remembered.position[:2] == pytest.approx((60, 0), abs=1.2)
+
+
+def test_a_park_dotted_with_trees_is_its_ground_and_not_its_trees():
+    trees = [Block("yellow", x, y, 4, 4, 6) for x in (45, 65, 90) for y in range(-24, 25, 12)]
+    world, pose = [Block("green", 70, 0, 70, 60), *trees], camera(0, 0, 35)
+    (track,) = seen("green park", world, [pose], detector=Boxes(together=True))
+    assert track.extent.flat
+    assert track.position[:2] == pytest.approx((70, 0), abs=6)

@@ -6,6 +6,7 @@ from citynav_bt.models.vision.depth_mask import DepthSegmenter
 from citynav_bt.models.vision.detector import CachedDetector, NetworkFinder
 from citynav_bt.models.vision.embedder import ImageTextEmbedder
 from citynav_bt.models.vision.owl import OwlFinder
+from citynav_bt.models.vision.rivals import rival_names
 from citynav_bt.models.vision.segmenter import SamSegmenter
 from citynav_bt.models.vision.settings import (
     DepthSettings,
@@ -21,7 +22,7 @@ __all__ = ["ImageTextEmbedder", "VocabularyCaptioner", "open_detector", "open_se
 def open_detector(settings: DetectorSettings, meter: Meter) -> CachedDetector:
     """Return a detector. It loads at its first call that is not cached."""
     if isinstance(settings, OwlSettings):
-        return CachedDetector(settings, OwlFinder(settings, meter), meter)
+        return CachedDetector(settings, OwlFinder(settings, meter), meter, rival_names())
     return CachedDetector(settings, NetworkFinder(settings, meter), meter)
 
 

@@ -130,8 +130,16 @@ def _rest_of_row(relief: Relief, window: Window, own: Mask, boxed: Mask) -> Mask
 
 
 def _spans(mask: Mask) -> bool:
-    rows, columns = mask.any(axis=1).mean(), mask.any(axis=0).mean()
-    return bool(rows >= _LEAST_SPAN[0] and columns >= _LEAST_SPAN[1])
+    """Trees dotted over a park, or houses on either side of a river, do not span its box."""
+    height, width = mask.shape
+    blobs = scipy.ndimage.label(scipy.ndimage.maximum_filter(mask, 3))[0]
+    central = [
+        rows.stop - rows.start
+        for rows, columns in scipy.ndimage.find_objects(blobs * mask)
+        if columns.start < 0.7 * width and columns.stop > 0.3 * width
+    ]
+    is_wide = mask.any(axis=0).mean() >= _LEAST_SPAN[1]
+    return bool(is_wide and max(central, default=0) >= _LEAST_SPAN[0] * height)
 
 
 def _surface(view: View, relief: Relief, window: Window) -> Mask:

@@ -10,9 +10,10 @@ import numpy as np
 
 from citynav_bt.geometry import Image
 from citynav_bt.models.meter import Meter
-from citynav_bt.models.roles import Detection
-from citynav_bt.models.vision.boxes import Proposals, distinct
+from citynav_bt.models.roles import Detection, Rivalry
+from citynav_bt.models.vision.boxes import Floats, Proposals, distinct
 from citynav_bt.models.vision.calls import Calls
+from citynav_bt.models.vision.rivals import sorts_of
 from citynav_bt.models.vision.settings import (
     DetectorSettings,
     GroundingDinoSettings,
@@ -20,6 +21,7 @@ from citynav_bt.models.vision.settings import (
 )
 
 BOXES_PER_PHRASE = 5
+SYNONYMS = 10  # so many of the rivals may fit a true box too
 
 
 class Finder(Protocol):
@@ -30,31 +32,51 @@ class Finder(Protocol):
 class CachedDetector:
     """The `Detector` of every back end."""
 
-    def __init__(self, settings: DetectorSettings, finder: Finder, meter: Meter) -> None:
+    def __init__(
+        self, settings: DetectorSettings, finder: Finder, meter: Meter, rivals: Sequence[str] = ()
+    ) -> None:
+        """Given `rivals`, each box is also scored for those names."""
         self.finder = finder
+        self._rivals = list(rivals)
         self._calls = Calls.of(meter, "detector", settings)
 
     def detect(self, image: Image, phrases: Sequence[str]) -> list[Detection]:
         """Return each phrase's few best distinct boxes, best first, however low they score."""
         if not phrases:
             return []
-        key = self._calls.key("boxes", image, list(phrases))
+        key = self._calls.key("boxes", image, list(phrases), *self._rivals)
         rows = self._calls.stored([key], images=1).get(key)
         if rows is None:
             rows = json.dumps(self._best_boxes(image, phrases)).encode()
             self._calls.store({key: rows})
-        found = [Detection(phrases[n], tuple(box), score) for n, box, score in json.loads(rows)]
+        found = [
+            Detection(phrases[n], tuple(box), score, Rivalry(*leads) if leads else None)
+            for n, box, score, *leads in json.loads(rows)
+        ]
         return sorted(found, key=lambda each: -each.score)
 
     def _best_boxes(self, image: Image, phrases: Sequence[str]) -> list[object]:
-        proposals = self.finder.propose(image, phrases)
+        names = [*phrases, *self._rivals]
+        proposals = self.finder.propose(image, names)
         height, width = image.shape[:2]
         pixels = np.round(proposals.boxes * np.array([width, height, width, height]), 2)
-        return [
-            (phrase, pixels[box].tolist(), float(f"{scores[box]:.4g}"))
-            for phrase, scores in enumerate(proposals.scores)
-            for box in islice(distinct(proposals.boxes, scores), BOXES_PER_PHRASE)
-        ]
+        rows: list[object] = []
+        for number, phrase in enumerate(phrases):
+            scores, others = proposals.scores[number], proposals.scores[~sorts_of(phrase, names)]
+            for box in islice(distinct(proposals.boxes, scores), BOXES_PER_PHRASE):
+                leads = _leads(scores[box], others[:, box]) if self._rivals else []
+                rows.append((number, pixels[box].tolist(), float(f"{scores[box]:.4g}"), *leads))
+        return rows
+
+
+def _leads(score: float, others: Floats) -> list[float]:
+    """Return the fields of a `Rivalry`, or none for a phrase with no words."""
+    if len(others) <= SYNONYMS:
+        return []
+    ranked = np.sort(others)[::-1]
+    shares = np.clip([score, ranked[0], ranked[SYNONYMS]], 1e-6, 1 - 1e-6)
+    own, *theirs = np.log(shares / (1 - shares))
+    return [round(float(own - each), 3) for each in theirs]
 
 
 class NetworkFinder:

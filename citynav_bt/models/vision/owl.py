@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from cachetools import LRUCache
-from numpy.typing import NDArray
 
 from citynav_bt.geometry import Image
 from citynav_bt.models.meter import Meter
 from citynav_bt.models.vision.boxes import Floats, Proposals
 from citynav_bt.models.vision.calls import Calls
 from citynav_bt.models.vision.detector import as_query
+from citynav_bt.models.vision.rivals import rival_names, shipped_vectors
 from citynav_bt.models.vision.settings import OwlSettings
 
 if TYPE_CHECKING:
@@ -45,7 +45,6 @@ class OwlFinder:
         self._settings = settings
         self._meter = meter
         self._calls = Calls.of(meter, "detector", settings)
-        self._queries: dict[str, NDArray[np.float32]] = {}
         self._recent: LRUCache[str, bytes] = LRUCache(_RECENT_VIEWS)
 
     def propose(self, image: Image, phrases: Sequence[str]) -> Proposals:
@@ -55,6 +54,11 @@ class OwlFinder:
         products = queries.astype(np.float64) @ rows["vector"].astype(np.float64).T
         logits = products * rows["gain"] + rows["offset"]
         return Proposals(rows["box"], (1 / (1 + np.exp(-logits))).astype(np.float32))
+
+    @cached_property
+    def _queries(self) -> dict[str, Floats]:
+        vectors = shipped_vectors().get(self._settings.model, ())
+        return dict(zip(map(as_query, rival_names()), vectors, strict=False))
 
     def _query_vectors(self, texts: Sequence[str]) -> Floats:
         new = [text for text in dict.fromkeys(texts) if text not in self._queries]

@@ -14,9 +14,9 @@ from citynav_bt.models.prompts import PromptLibrary
 from citynav_bt.models.roles import Call
 from citynav_bt.models.vision.boxes import Proposals, distinct
 from citynav_bt.models.vision.calls import Calls
+from citynav_bt.models.vision.rivals import SHIPPED_VOCABULARY
 from citynav_bt.models.vision.settings import VocabularySettings
 
-SHIPPED_VOCABULARY = Path(__file__).with_name("vocabulary.txt")
 MOST_BYTES = 100_000
 LOWEST_SCORE = 0.01
 

@@ -1,0 +1,51 @@
+"""What else a box or a crop may show: the general kinds that a phrase has to beat."""
+
+import re
+from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+
+from citynav_bt.models.roles import Embedder, Embeddings, Mask
+
+_FOLDER = Path(__file__).parent
+SHIPPED_VOCABULARY = _FOLDER / "vocabulary.txt"
+SHIPPED_VECTORS = _FOLDER / "rivals.npz"  # from `python -m benchmarks rival-vectors`
+BACKGROUNDS = ("sky", "ground", "shadow", "city", "city street", "windows")
+
+
+@cache
+def rival_names() -> tuple[str, ...]:
+    """Return the names of the shipped vocabulary, and of what lies behind things."""
+    lines = SHIPPED_VOCABULARY.read_text(encoding="utf-8").splitlines()
+    return (*(line for line in lines if line and not line.startswith("#")), *BACKGROUNDS)
+
+
+def rival_vectors(embedder: Embedder) -> Embeddings:
+    """Return each name's vector in an embedder's space."""
+    vectors = shipped_vectors().get(embedder.name)
+    return embedder.embed_texts(rival_names()) if vectors is None else vectors
+
+
+@cache
+def shipped_vectors() -> dict[str, Embeddings]:
+    """Return the names' vectors by model, for the default ones, which take 40 s to make them."""
+    with np.load(SHIPPED_VECTORS) as file:
+        return {model: file[model].astype(np.float32) for model in file.files}
+
+
+def sorts_of(phrase: str, names: Sequence[str]) -> Mask:
+    """Tell which names hold all of a phrase's words, as "water tower" does for "tower"."""
+    return np.array([_words(phrase) <= _words(name) for name in names], dtype=np.bool_)
+
+
+def kinds_of(phrase: str, names: Sequence[str]) -> Mask:
+    """Tell which names have only words of a phrase, as "tower" has for "water tower"."""
+    return np.array([_words(name) <= _words(phrase) for name in names], dtype=np.bool_)
+
+
+@cache
+def _words(text: str) -> frozenset[str]:
+    """The first letters stand for a word, so that a plural is the same word."""
+    return frozenset(word.removesuffix("s")[:5] for word in re.findall(r"\w+", text.casefold()))

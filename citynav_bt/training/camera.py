@@ -1,0 +1,39 @@
+"""Fits the parts of a calibration that weigh what the camera sees, from teacher flights."""
+
+from collections.abc import Iterable, Sequence
+
+from citynav_bt.belief.score import Score
+from citynav_bt.errors import InputError
+from citynav_bt.perception.evidence import SIGHTING
+from citynav_bt.training.flights import Lesson, Stop
+from citynav_bt.training.sightings import Labeller, fit_sightings
+
+FEWEST_OBJECTS = 10  # that fit their phrase, and as many that do not
+
+
+def fit_camera(
+    score: Score, lessons: Sequence[Lesson], stops: Iterable[Stop], afresh: bool, credit: str
+) -> None:
+    """Refit those parts of a score in place, and note what they were fitted on."""
+    labeller = Labeller()
+    for stop in stops:
+        labeller.add(stop)
+    examples = labeller.examples()
+    right = round(sum(each.share for each in examples if each.fits))
+    wrong = round(sum(each.share for each in examples)) - right
+    if min(right, wrong) < FEWEST_OBJECTS:
+        raise InputError(
+            f"{', '.join(each.name for each in lessons)}: the flights saw {right} objects that fit "
+            f"their phrase and {wrong} that do not, and fitting needs {FEWEST_OBJECTS} of each. "
+            "Give more episodes. The call cache keeps what was seen so far."
+        )
+    fitted = fit_sightings(examples, {} if afresh else score.named[SIGHTING])
+    score.named[SIGHTING] = score.named[SIGHTING] | fitted
+    sources = "; ".join(
+        f"{len(each.episodes):,} episodes of {each.name} in {each.sim_options.world}"
+        for each in lessons
+    )
+    note = (
+        f"Fitted on {right:,} right and {wrong:,} wrong objects, from {sources}. {credit}".strip()
+    )
+    score.notes[SIGHTING] = note if afresh else f"{note} Before that: {score.notes[SIGHTING]}"
