@@ -25,6 +25,7 @@ NEAR_M = 35.0  # from a thing's edge, for "by the pond" and "on your left"
 PAIR_M = 90.0  # between like things that are compared
 ON_IT_M = 12.0  # from a thing that is followed, or from the street that a junction is on
 CLUE_ODDS = 25.0  # for a sure thing in just the right place, against one that is there by chance
+ALONG_ODDS = 3.0  # less, since a thing that is followed goes on where it has not been seen
 MISCOUNT = 0.1  # the likelihood of each thing counted wrongly, and of the wrong side
 _OUTLINE_POINTS = 24
 
@@ -43,7 +44,7 @@ class Known:
 
     tracks: Sequence[Track]
     chances: Floats
-    arms: Floats | None = None  # how many streets meet at each, if they are junctions
+    arms: Sequence[Sequence[float]] = ()  # of junctions: the headings of the streets that leave
 
     @cached_property
     def middles(self) -> Places:
@@ -119,8 +120,9 @@ class _Clues:
             yield "picked", self._picked(place.pick)
         if place.side in ("left", "right") and leg.is_a_thing:
             yield "side", self._on_side(place.side)
-        if place.tee and self.own.arms is not None:
-            yield "side", np.log(np.where(np.append(3, self.own.arms) == 3, 1, MISCOUNT))[None]
+        if place.tee and self.own.arms:
+            fits = [1 if len(arms) == 3 else MISCOUNT for arms in self.own.arms]
+            yield "side", np.log([[1, *fits]])
         for thing in leg.near:
             yield "near", self._near(thing.what, self.ways.ends, NEAR_M)
         for thing in leg.aside:
@@ -128,8 +130,8 @@ class _Clues:
         for thing in leg.too_far:
             yield "too_far", self._overshot(thing.what)
         if leg.along:
-            reach_m = ON_IT_M if leg.aim == "stretch" else NEAR_M
-            yield "along", self._near(leg.along, self.ways.ends, reach_m)
+            reach_m, odds = (ON_IT_M, CLUE_ODDS) if leg.aim == "stretch" else (NEAR_M, ALONG_ODDS)
+            yield "along", self._near(leg.along, self.ways.ends, reach_m, odds)
             if leg.to_end:
                 yield "along", self._at_the_end_of(leg.along)
 
@@ -137,10 +139,10 @@ class _Clues:
         missed = self.world.missed(phrase, places.reshape(-1, 2)).reshape(places.shape[:-1])
         return UNDETECTABLE + (1 - UNDETECTABLE) * missed
 
-    def _near(self, phrase: str, places: Floats, reach_m: float) -> Floats:
+    def _near(self, phrase: str, places: Floats, reach_m: float, odds: float = CLUE_ODDS) -> Floats:
         known = self.world.known(phrase).likeliest(6)
         fits = _bell(known.gaps_m(places.reshape(-1, 2)) / reach_m) @ known.chances
-        return np.log(self._missed(phrase, places) + CLUE_ODDS * fits.reshape(places.shape[:2]))
+        return np.log(self._missed(phrase, places) + odds * fits.reshape(places.shape[:2]))
 
     def _aside(self, thing: Thing) -> Floats:
         known = self.world.known(thing.what).likeliest(4)
@@ -176,9 +178,9 @@ class _Clues:
     def _counted(self, count: int) -> Iterator[tuple[str, Floats]]:
         """Compare the like things on the way with the count. Too few may have been missed."""
         ahead_m, right_m = self.ways.beside(self.own.middles)
-        margin_m, width_m, miscount = 5.0, NEAR_M + 0.2 * np.abs(ahead_m), MISCOUNT / 3
+        margin_m, width_m, miscount = 5.0, NEAR_M + 0.2 * np.abs(ahead_m), MISCOUNT / 5
         if self.leg.place.what == JUNCTION:
-            margin_m, width_m, miscount = 1.5 * ON_IT_M, ON_IT_M + 0.05 * np.abs(ahead_m), MISCOUNT
+            margin_m, width_m, miscount = 1.5 * ON_IT_M, ON_IT_M + 0.08 * np.abs(ahead_m), MISCOUNT
         between = (ahead_m > margin_m) & (ahead_m < self.ways.lengths_m[..., None] - margin_m)
         excess = (between * _bell(right_m / width_m) ** 0.5) @ self.own.chances - (count - 1)
         on_the_way = (self.ways.part_way(share) for share in (0.25, 0.5, 0.75))

@@ -28,6 +28,7 @@ if TYPE_CHECKING:
 
 BLUR_M = 14.0  # how far around itself a story speaks for
 PAST_A_JUNCTION_M = 14.0
+ASKEW = math.radians(40)  # the most by which a street differs from the turn that is said
 UNSEEN = -1
 FEATURES = (
     *("course", "thing", "junction", "likeness", "rivals", "several", "missed", "same"),
@@ -161,7 +162,10 @@ class AirSearch:
         if not (leg.is_a_thing and leg.moves and isinstance(leg.moves[-1], Travel)):
             has_moved = np.linalg.norm(things - origins, axis=1) > BLUR_M
             headings = np.where(has_moved, bearings(origins, things), headings)
-        if leg.aim == "junction" and leg is self.legs[-1]:
+        for pick in np.unique(picks[picks != UNSEEN]) if leg.aim == "junction" else ():
+            rows = picks == pick
+            headings[rows] = _onto_an_arm(headings[rows], leg.then_turn, own.arms[pick])
+        if leg.aim == "junction" and leg is self.legs[-1] and not leg.then_turn:
             sign = {"before": -1, "beyond": 1}.get(leg.place.relation or "", 0)
             along = np.column_stack([np.cos(headings), np.sin(headings)])
             spots += sign * (leg.place.offset_m or PAST_A_JUNCTION_M) * along
@@ -191,6 +195,13 @@ class AirSearch:
     def _first_of_its_step(self, number: int) -> int:
         index = self.legs[number].index
         return next((at for at in range(number) if self.legs[at].index == index >= 0), number)
+
+
+def _onto_an_arm(headings: Floats, turn: float, arms: Sequence[float]) -> Floats:
+    """Return the headings from which a turn at a junction leads along the nearest street."""
+    errors = np.angle(np.exp(1j * (np.array(arms) - headings[:, None] - turn)))
+    least = np.take_along_axis(errors, np.abs(errors).argmin(axis=1)[:, None], axis=1)[:, 0]
+    return np.asarray(headings + np.where(np.abs(least) <= ASKEW, least, 0))
 
 
 def _words(leg: Leg) -> set[str]:

@@ -35,6 +35,7 @@ class Guess:
     chances: NDArray[np.float64]  # that it is at each place, and that a look would find it
     likeliest: Placement  # seen or not
     sureness: float  # that the leg ends near where that does
+    heading: float  # that the plan has there, from which a turn counts
     clues: tuple[Track, ...] = ()  # other things that bear on it, likeliest first
 
     def chance_at(self, place: Position) -> float:

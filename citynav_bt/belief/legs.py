@@ -56,6 +56,7 @@ class Leg:
     avoiding: tuple[Thing, ...] = ()
     along: str | None = None  # what is followed, unless it is a road
     to_end: bool = False
+    then_turn: float = 0.0  # at its end
 
     @property
     def is_a_thing(self) -> bool:
@@ -79,6 +80,8 @@ def legs_of(plan: Plan, is_road: IsRoad) -> list[Leg]:
                 legs.append(replace(event, index=index, moves=_merged(moves)))
                 moves = []
             else:
+                if legs and not moves and isinstance(event, Turn):
+                    legs[-1] = replace(legs[-1], then_turn=event.angle)
                 moves.append(event)
     return legs
 

@@ -61,7 +61,7 @@ class Sights:
         return Known(
             [Track(JUNCTION, Extent.at((*each.spot, ground_z))) for each in junctions],
             np.array([each.chance for each in junctions]),
-            np.array([len(each.arms) for each in junctions]),
+            [each.arms for each in junctions],
         )
 
 
@@ -127,7 +127,10 @@ def _guess(search: AirSearch, leg: Leg, told: Told) -> Guess:
         chances = np.append(chances, suspects[0].chance * missed)
     crowd = _crowd(told.spots, np.arange(STORIES))
     likeliest, clues = _placement(leg, told, crowd), _clues(search, leg, told)
-    return Guess(leg, tuple(suspects), unseen, chances, likeliest, len(crowd) / STORIES, clues)
+    arriving = told.picks == shares.argmax() if leg.is_a_thing and suspects else crowd
+    heading = float(np.angle(np.exp(1j * told.headings[arriving]).sum()))
+    sureness = len(crowd) / STORIES
+    return Guess(leg, tuple(suspects), unseen, chances, likeliest, sureness, heading, clues)
 
 
 def _clues(search: AirSearch, leg: Leg, told: Told) -> tuple[Track, ...]:

@@ -2,7 +2,6 @@
 
 import math
 
-import numpy as np
 from pydantic import Field, PositiveFloat
 
 from citynav_bt.belief.guesses import Belief, Guess
@@ -71,8 +70,8 @@ class Arrive(Motion):
         level = [step for step in due if step.do in ("turn", "go")]
         goes_by_heading = level and level[0].heading_deg is None and level[0].to is None
         if guess.leg.aim == "faced" or goes_by_heading:
-            heading = self.course = _heading_at(guess)
-            yield from move.face(heading)
+            self.course = guess.heading
+            yield from move.face(guess.heading)
 
     def _z(self, agent: Agent, guess: Guess) -> float | None:
         place = guess.leg.place
@@ -82,16 +81,6 @@ class Arrive(Motion):
         ground_z = agent.start.z if self.ground_z is None else self.ground_z
         height_m = height_told(self.plan.steps[: guess.leg.index + 1], ground_z - agent.start.z)
         return None if height_m is None else ground_z - height_m
-
-
-def _heading_at(guess: Guess) -> float:
-    """Return the heading of a leg's last stretch."""
-    is_seen = guess.leg.is_a_thing and guess.suspects
-    path = (guess.suspects[0].placement if is_seen else guess.likeliest).path
-    north, east = np.subtract(
-        guess.suspects[0].track.position[:2] if is_seen else path[-1], path[-2]
-    )
-    return math.atan2(east, north)
 
 
 class FindLevel(Leaf):

@@ -153,7 +153,7 @@ class ApproachLandmark(_LegPlanner):
             "much again. It passes a confirmed landmark with three times as much.",
         )
         patience: NonNegativeInt = Field(
-            3, description="The searches for a landmark before it may be passed over."
+            4, description="The searches for a landmark before it may be passed over."
         )
         places: PositiveInt = Field(2, description="It is confirmed when seen from this many.")
         within_m: PositiveFloat = Field(85, description="One of them must be this near.")

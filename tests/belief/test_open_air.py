@@ -39,7 +39,10 @@ def believed(steps, things=(), junctions=(), start=START, missed=0.1):
         footprint = np.reshape(grid, (2, -1)).T + np.array([thing.x, thing.y])
         objects.tracks(thing.what)[-1].extent = Extent(footprint, -thing.height_m, thing.height_m)
     streets = SimpleNamespace(
-        junctions=[SimpleNamespace(spot=spot, arms=range(4), chance=0.95) for spot in junctions],
+        junctions=[
+            SimpleNamespace(spot=spot, arms=np.radians([0, 90, 180, 270]), chance=0.95)
+            for spot in junctions
+        ],
         block_m=None,
         unseen=lambda places: np.full(len(places), missed),
     )
