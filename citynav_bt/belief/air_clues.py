@@ -26,8 +26,11 @@ PAIR_M = 90.0  # between like things that are compared
 ON_IT_M = 12.0  # from a thing that is followed, or from the street that a junction is on
 CLUE_ODDS = 25.0  # for a sure thing in just the right place, against one that is there by chance
 ALONG_ODDS = 3.0  # less, since a thing that is followed goes on where it has not been seen
-MISCOUNT = 0.1  # the likelihood of each thing counted wrongly, and of the wrong side
+MISCOUNT = 0.01  # the likelihood of each thing counted wrongly
+MISTAKE = 0.1  # and of the wrong side or shape
+_COUNT_SLACK = 0.2  # as nothing is seen for sure
 _OUTLINE_POINTS = 24
+_ON_THE_WAY = (0.3, 0.55, 0.8, 0.9, 1)
 
 
 class Surroundings(Protocol):
@@ -36,6 +39,9 @@ class Surroundings(Protocol):
 
     def missed(self, phrase: str, places: Places) -> Floats:
         """Return the chance that its thing would have gone unseen at each place."""
+
+    def off_street(self, places: Places) -> Floats:
+        """Return 1 for each place that has been seen to be no street, and else 0."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -116,12 +122,16 @@ class _Clues:
         leg, place = self.leg, self.leg.place
         if place.count and not (place.tee and place.count == 1):
             yield from self._counted(place.count)
+        if leg.aim == "junction":
+            on_the_way = np.stack([self.ways.part_way(share) for share in _ON_THE_WAY])
+            off = self.world.off_street(on_the_way.reshape(-1, 2)).reshape(on_the_way.shape[:-1])
+            yield "off_street", off.mean(axis=0) * np.log(MISTAKE**2)
         if place.pick:
             yield "picked", self._picked(place.pick)
         if place.side in ("left", "right") and leg.is_a_thing:
             yield "side", self._on_side(place.side)
         if place.tee and self.own.arms:
-            fits = [1 if len(arms) == 3 else MISCOUNT for arms in self.own.arms]
+            fits = [1 if len(arms) == 3 else MISTAKE for arms in self.own.arms]
             yield "side", np.log([[1, *fits]])
         for thing in leg.near:
             yield "near", self._near(thing.what, self.ways.ends, NEAR_M)
@@ -178,15 +188,17 @@ class _Clues:
     def _counted(self, count: int) -> Iterator[tuple[str, Floats]]:
         """Compare the like things on the way with the count. Too few may have been missed."""
         ahead_m, right_m = self.ways.beside(self.own.middles)
-        margin_m, width_m, miscount = 5.0, NEAR_M + 0.2 * np.abs(ahead_m), MISCOUNT / 5
+        margin_m, width_m = 5.0, NEAR_M + 0.2 * np.abs(ahead_m)
         if self.leg.place.what == JUNCTION:
-            margin_m, width_m, miscount = 1.5 * ON_IT_M, ON_IT_M + 0.08 * np.abs(ahead_m), MISCOUNT
+            margin_m, width_m = 1.5 * ON_IT_M, ON_IT_M + 0.1 * np.abs(ahead_m)
         between = (ahead_m > margin_m) & (ahead_m < self.ways.lengths_m[..., None] - margin_m)
-        excess = (between * _bell(right_m / width_m) ** 0.5) @ self.own.chances - (count - 1)
+        in_line = expit(4 * (1.5 - np.abs(right_m) / width_m))
+        excess = (between * in_line) @ self.own.chances - (count - 1)
         on_the_way = (self.ways.part_way(share) for share in (0.25, 0.5, 0.75))
         missed = np.mean([self._missed(self.leg.place.what, each) for each in on_the_way], axis=0)
-        yield "too_many", np.maximum(excess, 0) * np.log(MISCOUNT)
-        yield "too_few", np.maximum(-excess, 0) * np.log(np.maximum(missed**2, miscount))
+        errors = np.maximum(np.abs(excess) - _COUNT_SLACK, 0) / (1 - _COUNT_SLACK)
+        yield "too_many", (excess > 0) * errors * np.log(MISCOUNT)
+        yield "too_few", (excess < 0) * errors * np.log(np.maximum(missed**3, MISCOUNT))
 
     def _picked(self, pick: str) -> Floats:
         """The one that is meant has a lesser one near it, and no greater one."""
@@ -223,4 +235,4 @@ def _bell(errors: Floats) -> Floats:
 
 
 def _side_fit(side: str, right_m: Floats) -> Floats:
-    return np.asarray(MISCOUNT + (1 - MISCOUNT) * expit(right_m / (4 if side == "right" else -4)))
+    return np.asarray(MISTAKE + (1 - MISTAKE) * expit(right_m / (4 if side == "right" else -4)))

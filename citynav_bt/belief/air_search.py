@@ -33,6 +33,7 @@ UNSEEN = -1
 FEATURES = (
     *("course", "thing", "junction", "likeness", "rivals", "several", "missed", "same"),
     *("too_many", "too_few", "picked", "side", "near", "aside", "too_far", "along"),
+    "off_street",
 )
 
 Indexes = NDArray[np.intp]
@@ -106,11 +107,11 @@ class AirSearch:
         if not leg.moves:  # sides are then those of the heading that the drone has
             headings = here.headings
         counts_from = self._first_of_its_step(number)
-        if leg.place.count and counts_from < number:
+        if leg.is_a_thing and leg.place.count and counts_from < number:
             origins = told[counts_from].corners[:, -1]
         ways = Ways(origins, headings, ends)
         features = self._own_features(leg, courses, own) | clue_features(leg, ways, own, self.world)
-        if told and leg.is_a_thing and earlier is None:
+        if before and before.is_a_thing == leg.is_a_thing and earlier is None:
             features["same"] = np.linalg.norm(ends - told[-1].things[:, None], axis=2) < BLUR_M / 2
         return Options(courses, ways, features)
 
@@ -122,15 +123,17 @@ class AirSearch:
         blurs_m2 = BLUR_M**2 + own.radii_m**2
         gaps_m = own.gaps_m(courses.ends)
         # Student's t, which is heavier in the tail than a Gaussian: no place is ruled out.
-        densities = -np.log(math.tau * blurs_m2) - 2.5 * np.log1p(gaps_m**2 / (3 * BLUR_M**2))
         is_junction = leg.aim == "junction"
+        freedom = 12 if is_junction else 3
+        tails = (1 + freedom / 2) * np.log1p(gaps_m**2 / (freedom * BLUR_M**2))
+        densities = -np.log(math.tau * blurs_m2) - tails
         rivals = 0.0 if is_junction else math.log(max(own.chances.sum(), 1))
         return {
             "course": np.column_stack([np.zeros(STORIES), densities]),
             "junction" if is_junction else "thing": seen,
             "likeness": np.append(0, np.log(own.chances + 1e-9))[None],
             "rivals": seen * rivals,
-            "several": seen * (not is_junction and bool(leg.place.pick or leg.place.count)),
+            "several": seen * bool(leg.place.pick),
             "missed": (1 - seen) * np.log(UNDETECTABLE + (1 - UNDETECTABLE) * missed),
         }
 

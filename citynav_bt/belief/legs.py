@@ -132,6 +132,12 @@ def _going(step: Step, is_road: IsRoad) -> Iterator[Move | Leg]:
         aside, passed = (*aside, *passed), []
     for thing in passed:
         yield Leg(Place(**thing.model_dump()), "passed", avoiding=step.avoiding, along=along)
+    if place and place.what == JUNCTION and place.count and travel.blocks == place.count:
+        # Streets bend, so each junction is found from the one before.
+        next_one = Leg(Place(what=JUNCTION, count=1), "junction", avoiding=step.avoiding)
+        for _ in range(place.count - 1):
+            yield from (Travel(blocks=1), next_one)
+        place, travel = place.model_copy(update={"count": 1}), Travel(blocks=1)
     if place and place.what == START:
         yield Home()
     elif is_straight or travel != Travel():

@@ -27,6 +27,7 @@ if TYPE_CHECKING:
 MOST_TRACKS = 20  # for each phrase
 MOST_HYPOTHESES = 3
 TOGETHER_M = 18.0  # ends this near each other pool their chances
+ONE_JUNCTION_M = 25.0  # streets that meet this near each other are counted once
 BEARS_ON_M = 90.0  # a clue further from where a leg may end is not worth a check
 _RING = offsets(np.arange(120) * 2.4, np.linspace(25, PAIR_M, 120))  # an even spiral
 
@@ -50,6 +51,9 @@ class Sights:
             return self.objects.coverage.chance_missed(places)
         return self.streets.unseen(places) if self.streets else np.ones(len(places))
 
+    def off_street(self, places: Places) -> Floats:
+        return self.streets.is_off_street(places) * 1.0 if self.streets else np.zeros(len(places))
+
     def _things(self, phrase: str) -> Known:
         tracks = [track for track in self.objects.tracks(phrase) if track not in self.ruled_out]
         tracks = sorted(tracks, key=lambda track: track.chance, reverse=True)[:MOST_TRACKS]
@@ -57,6 +61,9 @@ class Sights:
 
     def _junctions(self) -> Known:
         junctions = sorted(self.streets.junctions if self.streets else (), key=lambda j: -j.chance)
+        spots = np.reshape([each.spot for each in junctions], (-1, 2))
+        is_double = np.tril(cdist(spots, spots) < ONE_JUNCTION_M, -1).any(axis=1)
+        junctions = [it for it, twice in zip(junctions, is_double, strict=True) if not twice]
         ground_z = self.objects.coverage.ground_z or 0.0
         return Known(
             [Track(JUNCTION, Extent.at((*each.spot, ground_z))) for each in junctions],
@@ -79,7 +86,8 @@ def air_search(
     habits = Habits(**score.named["habits"])
     by_streets = any(isinstance(move, Travel) for leg in legs for move in leg.moves)
     seen_m = sights.streets.block_m if by_streets and sights.streets else None
-    block_m = scale.block_m or seen_m or habits.block_m
+    # A few blocks, some of them wrongly seen, say only so much.
+    block_m = scale.block_m or habits.block_m ** (1 / 3) * (seen_m or habits.block_m) ** (2 / 3)
     stretch_m = scale.stretch_m or habits.stretch_blocks * block_m
     dreamer = Dreamer(habits, start, block_m, stretch_m, np.random.default_rng(seed))
     return AirSearch(legs, sights, dreamer, score)
@@ -125,7 +133,9 @@ def _guess(search: AirSearch, leg: Leg, told: Told) -> Guess:
         missed = search.world.missed(leg.place.what, around) / len(around)
         unseen = np.vstack([unseen, around])
         chances = np.append(chances, suspects[0].chance * missed)
-    crowd = _crowd(told.spots, np.arange(STORIES))
+    # One place that was seen outweighs any one that was not, but not all of those together.
+    is_unseen = told.picks == UNSEEN
+    crowd = _crowd(told.spots, np.flatnonzero(is_unseen if is_unseen.mean() > 0.6 else ~is_unseen))
     likeliest, clues = _placement(leg, told, crowd), _clues(search, leg, told)
     arriving = told.picks == shares.argmax() if leg.is_a_thing and suspects else crowd
     heading = float(np.angle(np.exp(1j * told.headings[arriving]).sum()))

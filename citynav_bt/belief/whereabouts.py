@@ -77,9 +77,11 @@ class Dreamer:
         astray = habits.astray if is_told else habits.astray_untold
         if is_second or (leg.aim == "stretch" and not (leg.along or leg.near)):
             astray = float(is_second)
+        elif leg.aim == "junction":  # after a thing, a turn is most often missed
+            astray /= 1 if before is not None and before.is_a_thing else 5
         luck = rng.random(STORIES)
         # Half of the misreadings among streets are a turn too many or too few.
-        is_lost = luck < (astray / 2 if is_told else astray)
+        is_lost = luck < (0 if leg.aim == "junction" else astray / 2 if is_told else astray)
         slips = np.where(luck < astray, rng.choice([-1, 1], STORIES) * math.pi / 2, 0)
         told = self._as_told(Whereabouts(here.places, here.headings + slips), leg, before)
 
@@ -122,7 +124,8 @@ class Dreamer:
         habits = self.habits
         if travel == Travel():
             stretches = ((leg.place.count or 1) + leg.to_end + len(leg.aside) / 2) ** 0.75
-            return stretches * self.stretch_m * self._factors(habits.stretch_spread)
+            spread = habits.stretch_spread * (1.5 if leg.place.count else 1)  # it is counted to
+            return stretches * self.stretch_m * self._factors(spread)
         spread = habits.blocks_spread if travel.blocks else habits.metres_spread
         if leg.aim == "stretch" and not travel.blocks:
             spread = 0.0  # nothing is to be found there, so the length is all that places it
@@ -131,7 +134,7 @@ class Dreamer:
 
     def _factors(self, spread: float) -> Floats:
         """Their logarithms follow Student's t, so that a far longer way is not ruled out."""
-        return np.asarray(np.exp(spread * self.rng.standard_t(5, STORIES).clip(-4, 4)))
+        return np.asarray(np.exp((spread * self.rng.standard_t(5, STORIES)).clip(-2, 1.6)))
 
 
 def _moves_of(leg: Leg) -> tuple[Move, ...]:

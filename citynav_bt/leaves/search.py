@@ -23,7 +23,6 @@ from citynav_bt.leaves.leaf import (
 )
 from citynav_bt.perception import ObjectMap
 from citynav_bt.planning.approach import (
-    VANTAGE_M,
     Confirmation,
     doubt,
     likely_tracks,
@@ -114,6 +113,10 @@ class FollowDirections(_LegPlanner):
     class Args(_Cruising):
         sure: float = Field(0.6, gt=0, le=1, description="The belief that needs no further look.")
         hop_m: PositiveFloat = Field(60, description="The most to fly between looks.")
+        most_hops: PositiveInt = Field(4, description="After so many it takes the likeliest place.")
+
+    def __init__(self) -> None:
+        self._hops: Counter[int] = Counter()  # by landmark
 
     def step(self, agent: Agent) -> Outcome:
         ahead = self.belief.guesses[self.progress :]
@@ -124,9 +127,10 @@ class FollowDirections(_LegPlanner):
         placement = guess.suspects[0].placement if is_sure else guess.likeliest
         way = way_to_end(agent.pose, guess, placement, self.objects)
         z, what = self._cruising_z(agent, guess, to_see=True), guess.leg.place.what
-        to_vantage_m = length_of(way) - VANTAGE_M
-        if not is_sure and to_vantage_m > self.args.hop_m / 4:
-            self.route = Route(_level(cut(way, min(to_vantage_m, self.args.hop_m)), z))
+        self._hops[self.progress] += 1
+        may_hop = not is_sure and self._hops[self.progress] <= self.args.most_hops
+        if may_hop and length_of(way) > self.args.hop_m / 3:
+            self.route = Route(_level(cut(way, min(length_of(way), self.args.hop_m)), z))
             return success(f"toward the {what}")
         waypoints = _level(way, z)
         self.route = Route(waypoints, (Visit(self.progress, waypoints[-1]),))

@@ -11,12 +11,13 @@ from scipy.spatial import ConvexHull
 
 from citynav_bt.geometry import Pose, View
 from citynav_bt.osm import Place
-from citynav_bt.perception.ground import CELL_M, Floats, Ground, Mosaic
+from citynav_bt.perception.ground import CELL_M, Floats, Ground, Mosaic, Raster
 from citynav_bt.perception.roadway import Roadway, find_roadway, with_lines
 from citynav_bt.perception.street_graph import Node, StreetGraph, length_of, trace_streets
 
 SURE_FINDING = 0.93  # the chance of finding a junction whose surroundings are all seen
 SURROUNDINGS_M = 24.0  # the side of that square
+VERGE_M = 4.0
 SHORTEST_BLOCK_M = 25.0
 RECENT_VIEWS = 24
 SMALLEST_GREEN_M2 = 120.0
@@ -95,6 +96,10 @@ class SeenStreets:
         share = self._survey.mosaic.at(self._survey.share_known, places)
         return np.asarray(1 - SURE_FINDING * np.interp(share, (0.4, 0.95), (0, 1)))
 
+    def is_off_street(self, places: Floats) -> Raster:
+        """Tell which spots have been seen to lie well away from any street."""
+        return self._survey.mosaic.at(self._survey.off_street, places)
+
 
 class _Survey:
     """What follows from the ground as it is known at one time."""
@@ -137,3 +142,14 @@ class _Survey:
     def share_known(self) -> Floats:
         known = self.roadway.known.astype(np.float64)
         return np.asarray(ndimage.uniform_filter(known, 1 + round(SURROUNDINGS_M / CELL_M)))
+
+    @cached_property
+    def off_street(self) -> Raster:
+        street, known = self.roadway.street, self.roadway.known
+        if not street.any():
+            return street
+        from_street_m = ndimage.distance_transform_edt(~street) * CELL_M
+        # The inside of a block is hidden, and nearer to its walls than to any street.
+        from_known_m = ndimage.distance_transform_edt(~known) * CELL_M
+        is_aside = (from_street_m > from_known_m + VERGE_M) & (from_known_m < SURROUNDINGS_M)
+        return np.asarray(is_aside)

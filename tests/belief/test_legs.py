@@ -45,7 +45,7 @@ def test_each_landmark_gets_the_motion_that_leads_to_it(marked, expected):
     ("marked", "expected"),
     [
         ("[climb|up], turn [left|left], follow the [road|along] for [80 m|dist]", []),
-        ("stop at the [second corner|junction], by a [bank|near]", [("junction", "junction")]),
+        ("stop at the [second corner|junction], by a [bank|near]", [("junction", "junction")] * 2),
         ("follow the [river|along] for [80 m|dist]", [(STRETCH, "stretch")]),
         ("go [home|start @1], clear of the [crane|avoid] @1", [(STRETCH, "stretch")]),
         ("face the [mast|face] and fly [40 m|dist]", [("mast", "faced")]),

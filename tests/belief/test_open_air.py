@@ -44,6 +44,7 @@ def believed(steps, things=(), junctions=(), start=START, missed=0.1):
             for spot in junctions
         ],
         block_m=None,
+        is_off_street=lambda places: np.zeros(len(places), dtype=bool),
         unseen=lambda places: np.full(len(places), missed),
     )
     legs = legs_of(Plan.model_validate({"steps": steps}), is_road)
