@@ -78,7 +78,7 @@ class AirSearch:
         told: list[Told] = []
         for leg in self.legs:
             options = self._options(told)
-            scores = self.score.weigh("air", options.features)
+            scores = self.score.weigh("air", options.features) + self._said(len(told))
             stories, columns = _resample(np.exp(scores - scores.max()), self.dreamer.rng)
             told = [each.only(stories) for each in told]
             told.append(self._telling(leg, options, stories, columns, told, scores))
@@ -114,6 +114,11 @@ class AirSearch:
         if before and before.is_a_thing == leg.is_a_thing and earlier is None:
             features["same"] = np.linalg.norm(ends - told[-1].things[:, None], axis=2) < BLUR_M / 2
         return Options(courses, ways, features)
+
+    def _said(self, number: int) -> Floats:
+        """Return what a model has said of which thing a leg means, for each of its ends."""
+        tracks = self.world.known(self.legs[number].place.what).tracks
+        return np.array([0.0, *(track.testimony.meant.get(number, 0.0) for track in tracks)])
 
     def _own_features(self, leg: Leg, courses: Courses, own: Known) -> dict[str, Floats]:
         seen = np.append(0.0, np.ones(len(own.tracks)))[None]
