@@ -120,7 +120,8 @@ class ChatLanguageModel:
 
     @property
     def sees_images(self) -> bool:
-        return self._backend.sees_images
+        # A tree asks this of every model, and the scoring back end is slow to import.
+        return self._settings.backend != SCORING and self._backend.sees_images
 
     def survey(self, *, ask_server: bool) -> None:
         """Put on the record what can be known of a hosted model before any question."""
