@@ -1,6 +1,5 @@
 """Leaves that put any prompt to a model."""
 
-import math
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any, ClassVar
@@ -24,6 +23,7 @@ from citynav_bt.models.prompts import Prompt
 from citynav_bt.models.reply_fields import ReplyField
 from citynav_bt.models.roles import UnusableReplyError, can_see, language_of
 from citynav_bt.perception import ObjectMap
+from citynav_bt.perception.testimony import weight_of
 from citynav_bt.planning.pictures import sighting_at
 from citynav_bt.planning.places import Place
 from citynav_bt.tree.ports import Port
@@ -73,9 +73,9 @@ class Point(Questioner):
         )
         believe: float | None = Field(
             None,
-            gt=0,
+            gt=0.5,
             lt=1,
-            description="Puts it on the map as the next landmark, with this chance of being right.",
+            description="Makes it evidence of the next landmark, with this chance of being right.",
         )
 
         own_fields: ClassVar = {
@@ -100,6 +100,8 @@ class Point(Questioner):
             yield Updates(ObjectMap).called("objects")
 
     def step(self, agent: Agent) -> Outcome:
+        if self.args.believe and not self._has_a_thing_to_find():
+            return failure("the next landmark is no thing to point at")
         reply = self.ask(agent, self.args)
         if not reply["found"]:
             return failure("the model found nothing to point at")
@@ -115,9 +117,13 @@ class Point(Questioner):
         self.pictures = replace(scene, sightings=(sighting,))
         self.pointed = Place(sighting.position, solid=True)
         if chance:
-            log_odds = math.log(chance / (1 - chance))
-            self.read_port("objects").remember(phrase, sighting.position, log_odds)
+            track = self.read_port("objects").track_at(phrase, sighting.position)
+            track.testimony.fits.append(weight_of(chance))
         return success(f"at {self.pointed!r}")
+
+    def _has_a_thing_to_find(self) -> bool:
+        so_far = self.read_port("landmarks")[: self.read_port("progress") + 1]
+        return bool(so_far and so_far[-1].sought)
 
 
 class ModelCanSee(Condition):

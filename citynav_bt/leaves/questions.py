@@ -2,10 +2,10 @@
 
 import math
 from collections import deque
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Annotated, Any, ClassVar
 
-from pydantic import Field, PositiveFloat
+from pydantic import Field, NonNegativeInt, PositiveFloat
 
 from citynav_bt.geometry import View
 from citynav_bt.leaves.leaf import Agent, AskingArgs, Leaf, PitchDeg, PromptOffer, Reads, Writes
@@ -21,7 +21,7 @@ from citynav_bt.tree.ports import Port
 
 MOST_PICTURES = 48
 OWN_VARIABLES = ("instruction", "landmark", "drone", "history")
-_OWN_PORTS = ("pictures", "scene", "landmarks", "progress")
+_OWN_PORTS = ("pictures", "scene", "landmarks", "progress", "belief", "disputed")
 
 OpenPrompt = Annotated[str, PromptOffer(OWN_VARIABLES, and_ports=True)]
 
@@ -51,6 +51,9 @@ class QuestionArgs(AskingArgs):
     crop: bool = Field(False, description="Shows the next landmark's best sighting in `scene`.")
     map_m: PositiveFloat | None = Field(
         None, description="Shows a map this wide, from above, of the views that this node has met."
+    )
+    calls: NonNegativeInt | None = Field(
+        None, description="The most times that this node asks in an episode. After that it fails."
     )
 
     own_fields: ClassVar[Mapping[str, ReplyField]] = {}  # the prompt's file may declare more
@@ -100,6 +103,7 @@ class Questioner(Leaf):
     pictures = Writes(Scene)
 
     def __init__(self) -> None:
+        self._calls = 0
         self._history: list[str] = []
         self._earlier: deque[View] = deque(maxlen=24)
         self._map = TopDownMap()
@@ -114,26 +118,47 @@ class Questioner(Leaf):
         if args.crop:
             yield from next_landmark_ports()
 
+    @property
+    def calls_left(self) -> float:
+        assert isinstance(self._args, QuestionArgs)
+        return math.inf if self._args.calls is None else self._args.calls - self._calls
+
     def _tick(self, agent: Agent, entering: bool, admit: Admit | None) -> Outcome:
+        if not self.calls_left:
+            return failure(f"its {self._calls} calls are spent")
         try:
             return super()._tick(agent, entering, admit)
         except _NothingToShowError as error:
             return failure(str(error))
 
-    def ask(self, agent: Agent, args: QuestionArgs) -> dict[str, Any]:
-        """Return the reply's fields. Where there are none to be had, the leaf fails."""
-        pictures = self._pictures(agent, args)
+    def ask(
+        self,
+        agent: Agent,
+        args: QuestionArgs,
+        first: Sequence[Picture] = (),
+        landmark: str | None = None,
+    ) -> dict[str, Any]:
+        """Return the reply's fields. Where there are none to be had, the leaf fails.
+
+        A leaf may show pictures of its own `first`, and ask about a `landmark` beyond the next.
+        """
+        pictures = [*first, *self._pictures(agent, args)]
+        if len(pictures) > MOST_PICTURES:
+            raise _NothingToShowError(
+                f"{len(pictures)} pictures are over the limit of {MOST_PICTURES}"
+            )
         self.pictures = Scene(agent.pose, tuple(each.view for each in pictures), ())
         ports = self._wiring.ports.items()
         fields = {name: port.field for name, port in ports if isinstance(port, Answer)}
         question = Question(
             args.prompt,
-            self._variables(agent),
+            self._variables(agent, landmark),
             reply_model(fields),
             [each.view.rgb for each in pictures],
             candidates_of(fields),
             [each.label for each in pictures],
         )
+        self._calls += 1
         reply = language_of(agent.models, args.model).ask(question).model_dump()
         for name, value in reply.items():
             self.write_port(name, value)
@@ -143,7 +168,7 @@ class Questioner(Leaf):
         )
         return reply
 
-    def _variables(self, agent: Agent) -> dict[str, str]:
+    def _variables(self, agent: Agent, landmark: str | None) -> dict[str, str]:
         ports = self._wiring.ports
         values: dict[str, object] = {
             "instruction": agent.instruction,
@@ -151,7 +176,7 @@ class Questioner(Leaf):
             "history": self._history,
         }
         if {"landmarks", "progress"} <= ports.keys():
-            values["landmark"] = next_landmark(self)
+            values["landmark"] = landmark or next_landmark(self)
         for name, port in ports.items():
             if port.is_read if isinstance(port, Answer) else port.reads:
                 values[name] = self.read_port(name)
@@ -177,8 +202,4 @@ class Questioner(Leaf):
                     self._map.add(scene)
                     self._mapped[name] = scene
             pictures.append(self._map.picture(agent.drone.path, args.map_m))
-        if len(pictures) > MOST_PICTURES:
-            raise _NothingToShowError(
-                f"{len(pictures)} pictures are over the limit of {MOST_PICTURES}"
-            )
         return pictures

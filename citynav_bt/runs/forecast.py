@@ -1,5 +1,6 @@
 """Says how many calls to hosted models to expect, before the first is made."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,6 +9,7 @@ from citynav_bt.leaves.exploration import SelectOROI
 from citynav_bt.leaves.instruction import ExtractLandmarks, ReadDirections
 from citynav_bt.leaves.memory import HasStreetMap, MemoryLookup
 from citynav_bt.leaves.perception import WHEN_NEEDED, Perceive
+from citynav_bt.leaves.questions import QuestionArgs
 from citynav_bt.models import Profile
 from citynav_bt.models.language import LanguageSettings
 from citynav_bt.models.meter import estimate_tokens
@@ -96,12 +98,13 @@ def forecast_flights(run: PreparedRun, episodes: int) -> Forecast:
         if asking := _asking(node, spec):
             settings = profile.filled().get(asking.role, profile.language)
             calls = episodes * asking.calls
+            most = _most_calls(node, settings)
             total += forecast_calls(
                 settings,
                 prompts.get(node.arguments["prompt"]),
                 asking.pictures,
-                calls * usual[node] * asking.share,
-                calls * worst[node],
+                calls * min(usual[node] * asking.share, most * SHARE_OF_BUDGET),
+                calls * min(worst[node], most),
             )
     return total
 
@@ -143,6 +146,15 @@ def _asking(node: NodeSpec, spec: TreeSpec) -> _Asking | None:
         return _Asking(named or "language", 1, pictures, SHARE_OUT_OF_SIGHT)
     shows_pictures = getattr(node.args, "shows_pictures", False)
     return _Asking(named or "language", 1, max(views, 1) if shows_pictures else 0)
+
+
+def _most_calls(node: NodeSpec, settings: object) -> float:
+    """A question with pictures is never reached with a model that cannot see."""
+    if not isinstance(args := node.args, QuestionArgs):
+        return math.inf
+    if args.shows_pictures and getattr(settings, "sees", None) is False:
+        return 0
+    return math.inf if args.calls is None else args.calls
 
 
 def _share_captioned(spec: TreeSpec) -> float:

@@ -8,6 +8,7 @@ from citynav_bt.shipped import SHIPPED_PROMPTS
 RELEASED = {
     "arrived@1": "a598eaf2",
     "caption@1": "e4ad7d73",
+    "confirm@1": "f7a7aed5",
     "facade@1": "29ca8248",
     "landmarks@1": "fe43ad3f",
     "landmarks@2": "252eba12",
@@ -21,6 +22,7 @@ RELEASED = {
     "overview@1": "92732772",
     "plan@1": "cc063cea",
     "point@1": "9b74d851",
+    "settle@1": "f9fd7cb0",
     "stmr@1": "b132e58b",
     "stmr@2": "c68c6ac8",
     "velma@1": "0890ae01",
