@@ -1,12 +1,7 @@
 version: 1
-description: Use the cheap detector, and call the costly model only when the belief is unsure.
+description: Use the cheap models, and call the costly one only to point, settle and confirm.
 extends: citynav-plus
 patch:
-  check:
-    after:
-      - IfThenElse:
-          if: {Invert: [IsSure: {min_chance: 0.3}]}
-          then:
-            - ForceSuccess:
-                - Point: {id: point, model: costly, turns_deg: [], views_from: [scene], believe: 0.9}
-                - LocateLandmarks
+  advice:
+    replace:
+      - Sequence: [Subtree: {tree: parts/advise, model: costly, believe: 0.9}]

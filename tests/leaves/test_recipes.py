@@ -9,12 +9,12 @@ import pytest
 from scipy import ndimage
 
 from citynav_bt.models.roles import Detection
-from tests.doubles import FakeDetector, FakeLanguage, FakeModels, TiltingSimulator, Tower, pixels_of
+from tests.doubles import FakeLanguage, FakeModels, TiltingSimulator, Tower, pixels_of
 from tests.leaves.writing import Flown
 
 ROOT = Path(__file__).parents[2]
 EXAMPLES = ROOT / "examples"
-RECIPES = ["overview", "second-opinion", "costly-when-unsure", "go-back", "inspect"]
+RECIPES = ["overview", "costly-when-unsure", "go-back", "inspect"]
 TWINS = (Tower("red", 60, 0), Tower("red", 60, 70))
 
 
@@ -46,30 +46,12 @@ def test_the_model_chooses_a_direction_from_above(tmp_path):
     assert flown.line["metrics"]["sr"] == 1
 
 
-@pytest.mark.parametrize(("answers", "east"), [([True], 0), ([False, True], 70)])
-def test_a_no_sends_the_drone_to_the_other_tower(tmp_path, answers, east):
-    said = iter(answers)
-    replies = {"arrived": lambda _: {"answer": next(said)}}
-    flown = among_twins(tmp_path, "second-opinion.yaml", replies)
-    assert math.dist(flown.path[-1, :2], (60, east)) < 15
-
-
-def point_at_red(question):
-    for number, image in enumerate(question.images, start=1):
-        if (red := pixels_of(image, "red")).any():
-            y, x = 100 * (np.argwhere(red).mean(axis=0) + 0.5) / red.shape
-            return {"found": True, "picture": number, "x": x, "y": y}
-    return {"found": False, "picture": 0, "x": 0, "y": 0}
-
-
-@pytest.mark.parametrize("detects", [True, False])
-def test_the_costly_model_is_called_only_when_the_detector_fails(tmp_path, detects):
-    costly = FakeLanguage({"point": point_at_red})
-    models = FakeModels(named={"costly": costly}, detector=FakeDetector())
-    if not detects:
-        models.detector.detect = lambda image, phrases: []
+def test_the_costly_model_is_asked_only_for_advice(tmp_path):
+    costly = FakeLanguage()
+    models = FakeModels(FakeLanguage(sees_images=False), named={"costly": costly})
     flown = Flown(tmp_path, EXAMPLES / "costly-when-unsure.yaml", models=models)
-    assert (flown.line["metrics"]["sr"], bool(costly.questions)) == (1, not detects)
+    assert flown.line["metrics"]["sr"] == 1
+    assert {each.prompt for each in costly.questions} == {"confirm@1"}
 
 
 def test_a_stalled_flight_goes_back_and_tries_the_other_tower(tmp_path):

@@ -11,6 +11,7 @@ do:
   - TrackObjects: {id: track}
   - LocateLandmarks
   - Sequence: {id: check, do: [CheckCrops, LocateLandmarks]}
+  - Sequence: {id: advice, do: [Subtree: {tree: parts/advise}]}
   - Reconsider: {id: reconsider}
   - Fallback:
       - FollowDirections: {id: follow, height_m: $height_m}
@@ -20,3 +21,4 @@ do:
           - Perceive: {prompt: caption@1, ports: {gaze: no_gaze}}
           - SelectOROI: {id: choose, prompt: oroi@1}
           - PlanWaypoint
+  - LookAgain: {id: look_again}
