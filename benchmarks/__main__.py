@@ -17,6 +17,7 @@ from benchmarks import (
     signs,
     speed,
     streets,
+    strong_model,
 )
 
 PARTS = {
@@ -35,6 +36,7 @@ PARTS = {
     "plus": navigation.plus,
     "city2": city2.default_tree,
     "city2-oracles": city2.oracles,
+    "strong-model": strong_model.main,
     "paper-1": partial(navigation.fly_stage, "citynav", "unseen", until=30),
     "paper-2": partial(navigation.fly_stage, "citynav", "unseen", until=60),
     "paper": navigation.paper,

@@ -18,7 +18,7 @@ from citynav_bt.runs.course import Course
 from citynav_bt.runs.manifest import FORMAT, hash_episodes, versions, with_facts
 from citynav_bt.runs.memory.use import RunMemory, open_map, open_run_memory
 from citynav_bt.runs.options import RunOptions
-from citynav_bt.runs.oracle import check_oracles, oracles_of
+from citynav_bt.runs.oracle import SERVED_ORACLE, check_oracles, oracles_of
 from citynav_bt.runs.oracle.boards import check_ocr_oracle
 from citynav_bt.runs.oracle.streets import check_streets_oracle
 from citynav_bt.runs.policy import Policy
@@ -67,6 +67,8 @@ class PreparedRun:
 
     def _oracles(self) -> list[str]:
         roles = oracles_of(self.models)
+        if SERVED_ORACLE not in roles and SERVED_ORACLE in _describe(self.models):
+            roles = [*roles, SERVED_ORACLE]
         return ["memory", *roles] if self.memory.source == "oracle" else roles
 
     def _model_facts(self) -> dict[str, Any]:

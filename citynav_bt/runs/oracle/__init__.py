@@ -15,6 +15,7 @@ from citynav_bt.runs.oracle.reading import READINGS, true_plan, true_reading
 from citynav_bt.runs.oracle.sight import CitySight
 from citynav_bt.sim.city import WORLDS
 
+SERVED_ORACLE = "models.oracle"  # a further model of this name is said to answer from the truth
 _SIGHT = ("captioner", "detector", "segmenter", "embedder")
 
 
