@@ -94,7 +94,7 @@ def main():
     surveys, options = write_surveys(folder), RunOptions()
     sims, out = list(surveys.values()), folder / "calibration.safetensors"
     api.train_calibration(list(surveys), out=out, sim=sims, afresh=True)
-    print(f"Wrote {out}, which is what the package ships.")
+    print(f"Wrote {out}. Copy it over the shipped calibration to adopt it.")
 
     lessons, labeller = lessons_of(list(surveys), sims, options), Labeller()
     read = partial(map, given_plan)

@@ -6,7 +6,7 @@ from citynav_bt.models.roles import Detection, Rivalry
 from citynav_bt.models.vision.rivals import kinds_of, rival_names, shipped_vectors, sorts_of
 from citynav_bt.perception import ObjectMap
 from citynav_bt.perception.appearance import log_odds_of, tightened
-from citynav_bt.perception.evidence import BIAS, shipped_weights, weights_in
+from citynav_bt.perception.evidence import BIAS, probability, shipped_weights, weights_in
 from tests.doubles import COLOURS, FakeEmbedder, pixels_of
 from tests.perception.blocks import Block, Boxes, camera, seen
 
@@ -119,7 +119,8 @@ def test_a_remembered_object_keeps_the_odds_that_memory_gave_it():
 
 def test_a_crop_of_another_colour_is_unlikely():
     red, blue = log_odds_of("red tower", np.eye(5)[[0, 2]], FakeEmbedder())
-    assert blue < -2 < 2 < red
+    assert probability(red) > 0.8
+    assert probability(blue) < 0.1
 
 
 def test_a_loose_box_is_cut_down_to_its_mask():
