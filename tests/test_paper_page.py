@@ -12,6 +12,7 @@ import pytest
 from citynav_bt import api
 from tests import doubles
 from tests.models.chat_server import KEY, ChatServer
+from tests.policies.tiny import write_untrained
 
 PAGE = Path(__file__).parents[1] / "docs" / "paper.md"
 PRICE = "price: {input: 1000, output: 2000}"  # a reply of 30 and 5 tokens costs 4 cents
@@ -104,6 +105,8 @@ def expected_calls(printed):
 
 def test_the_pages_commands_run_from_the_downloads_to_the_tables(citynav, server):
     download()
+    for name in ("seq2seq", "cma", "lingunet"):
+        write_untrained(Path("policies", f"{name}.safetensors").resolve())
     printed = []
     with api.serve_city(None, port=0, size=48) as uri:
         swaps = {"airvln://127.0.0.1:30000": uri, "paper": "priced.yaml"}

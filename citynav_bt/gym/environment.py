@@ -72,13 +72,13 @@ class CityNavEnv(gymnasium.Env[Observation, Any]):
         self._attempt: _Attempt | None = None
         with ExitStack() as opened:
             self._simulator = opened.enter_context(course.open_simulator())
-            height, width = self._begin(self.episodes[0]).view.depth.shape
+            self.frame_shape = self._begin(self.episodes[0]).view.depth.shape
             self._opened = opened.pop_all()
 
         self.action_space = spaces.Discrete(len(Action))
         self.observation_space = spaces.Dict(  # type: ignore[assignment]
-            rgb=spaces.Box(0, 255, (height, width, 3), np.uint8),
-            depth=spaces.Box(0, FARTHEST_M, (height, width), np.float32),
+            rgb=spaces.Box(0, 255, (*self.frame_shape, 3), np.uint8),
+            depth=spaces.Box(0, FARTHEST_M, self.frame_shape, np.float32),
             pose=spaces.Box(-_POSE_LIMITS, _POSE_LIMITS, dtype=np.float64),
             instruction=Sentences(),
         )

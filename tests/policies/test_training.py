@@ -100,8 +100,8 @@ def test_trainings_share_encoded_flights_and_mend_a_damaged_one(tmp_path, encode
             self.steps += 1
             return super().step(action)
 
-    def steps_flown(name, **given):
-        simulator = Counting(size=16)
+    def steps_flown(name, size=16, **given):
+        simulator = Counting(size=size)
         train(tmp_path / name, encoders, name, sim=simulator, rounds=0, **given)
         return simulator.steps
 
@@ -109,7 +109,7 @@ def test_trainings_share_encoded_flights_and_mend_a_damaged_one(tmp_path, encode
     assert [steps_flown("cma"), steps_flown("seq2seq")] == [in_all, 0]
     next((tmp_path / "features").iterdir()).write_bytes(b"cut short")
     assert 0 < steps_flown("lingunet") < in_all
-    assert steps_flown("cma", frame_px=40) == in_all
+    assert steps_flown("cma", frame_px=40) == steps_flown("cma", size=20) == in_all
 
 
 @pytest.mark.parametrize(

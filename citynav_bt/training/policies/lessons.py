@@ -46,6 +46,7 @@ def setting_of(env: CityNavEnv, encoders: Encoders) -> dict[str, Any]:
     return {
         "lessons": FORMAT,
         "simulator": env.sim_identity,
+        "frames": list(env.frame_shape),
         "protocol": [env.protocol.name, env.protocol.budget],
         "encoders": [weights_identity(names.image), weights_identity(names.text), names.frame_px],
     }
