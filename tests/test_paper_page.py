@@ -10,6 +10,8 @@ from pathlib import Path
 import pytest
 
 from citynav_bt import api
+from citynav_bt.sim.airsim.server import hosting
+from citynav_bt.sim.city import build_city
 from tests import doubles
 from tests.models.chat_server import KEY, ChatServer
 from tests.policies.tiny import write_untrained
@@ -90,7 +92,8 @@ def server(tmp_path, monkeypatch):
     monkeypatch.setattr(
         "citynav_bt.models.modelset.ImageTextEmbedder", lambda *_: doubles.FakeEmbedder()
     )
-    monkeypatch.setattr("citynav_bt.sim.airsim.server.hosting.WORLD", "unreal")
+    monkeypatch.setattr("citynav_bt.api.serve.chosen_world", lambda *_: "unreal")
+    monkeypatch.setattr(hosting, "build_city", lambda scene_id, _: build_city(scene_id))
     Path("priced.yaml").write_text(PRICED)
     with closing(ChatServer()) as running:
         running.script = [stand_in]
