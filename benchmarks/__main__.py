@@ -7,6 +7,7 @@ from benchmarks import (
     airsim_decoding,
     city2,
     detection,
+    junctions,
     memory_search,
     navigation,
     paper,
@@ -23,6 +24,9 @@ from benchmarks import (
 PARTS = {
     "reading": streets.reading,
     "manhattan": streets.flights,
+    "manhattan-camera": streets.by_camera,
+    "manhattan-oracles": streets.with_oracles,
+    "junctions": junctions.main,
     "manhattan-clues": streets.clues,
     "manhattan-labels": streets.labels,
     "signs": signs.main,

@@ -1,4 +1,4 @@
-"""Reading, and real directions through Manhattan with a map.
+"""Reading, and real directions through Manhattan, with a map and by camera.
 
 MANHATTAN names a folder with `train.json.gz`, `val.json.gz` and `manhattan.osm.pbf`.
 """
@@ -64,6 +64,10 @@ def flights():
         resume=True,
         keep_images="none",
     )
+    tell(run)
+
+
+def tell(run):
     summary, results = run.summary(), list(run.results())
     low, high = summary["intervals"]["sr"]
     within_25 = fmean(each.ending == "stop" and each.metrics.ne <= 25 for each in results)
@@ -73,6 +77,25 @@ def flights():
         f"ne {summary['ne']:.0f} m, contacts in {summary['episodes_with_contacts']}, "
         f"{summary['seconds'] / len(results):.1f} s an episode, events {summary['events']}"
     )
+
+
+def by_camera(count=80, oracles=(), split="val", first=0):
+    """Flies some directions with no map, and with ground truth in some roles."""
+    extract = manhattan("manhattan.osm.pbf")
+    name = "-".join(["manhattan-camera", split, str(first), str(count), *oracles])
+    profile = OUT / f"{name}.yaml"
+    profile.parent.mkdir(parents=True, exist_ok=True)
+    profile.write_text("version: 1\n" + "".join(f"{it}: {{backend: oracle}}\n" for it in oracles))
+    episodes = api.load_episodes(manhattan(f"{split}.json.gz"))[first : first + count]
+    options = {"out": OUT / name, "resume": True, "keep_images": "none"}
+    print(f"oracle {' and '.join(oracles)}" if oracles else "all by camera", end=": ")
+    tell(api.run(episodes=episodes, sim=f"osm:{extract}", models=profile, **options))
+
+
+def with_oracles(**chosen):
+    """Puts the loss down to seeing streets, to reading names, or to neither."""
+    for oracles in ((), ("streets",), ("streets", "ocr")):
+        by_camera(24, oracles, **chosen)
 
 
 def without_things(step):

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import shapely
+from numpy.typing import NDArray
 from scipy.spatial.distance import cdist
 
 from citynav_bt.memory.street_notes import NotedBoard, Spot, StreetNotes
@@ -14,6 +15,7 @@ from citynav_bt.osm import Place
 from citynav_bt.perception.street_graph import StreetGraph
 
 SAME_BOARD_M = 6.0
+CORNER_M = 4.0
 OWN_STREET_M = 60.0  # a street further from every look of a flight is not that flight's to note
 
 
@@ -58,6 +60,13 @@ class Findings:
             lights=_spots(self.lights),
             read_from=_spots(self.looked_from) if boards else (),
         )
+
+
+def at_junctions(graph: StreetGraph, spots: Floats) -> NDArray[np.bool_]:
+    """Say which of some spots are at a junction's corners."""
+    junctions = np.reshape([node.spot for node in graph.nodes if len(node.arms) > 2], (-1, 2))
+    gaps_m = cdist(spots.reshape(-1, 2), junctions).min(axis=1, initial=np.inf)
+    return np.asarray(gaps_m < graph.width_m + CORNER_M)
 
 
 def notes_near(notes: Sequence[StreetNotes], centre: Spot, radius_m: float) -> list[StreetNotes]:

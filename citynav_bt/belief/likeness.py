@@ -19,8 +19,9 @@ MOST_CANDIDATES = 120
 LEAST_LIKENESS = 0.4
 ALIKE_SPELLING = 70  # percent; two words that are less alike have nothing to do with each other
 
-# What a whole town's map would hold, for a name and for a kind: its best match, and about how many
-# places are as good as one of some likeness.
+# What a whole town's map would give: how like its place's kind a name is; and for a name and for a
+# kind, the best match, and about how many places are as good as one of some likeness.
+_NAME_TO_KIND = 0.4
 _USUAL_BEST = {True: 0.9, False: 0.7}
 _UNSEEN_RIVALS = {True: ((0.45, 0.65, 0.85), (60, 8, 0)), False: ((0.45, 0.7), (80, 15))}
 
@@ -61,6 +62,8 @@ class Gazetteer:
         of_phrase, of_name, whole = self._names.compare(phrase)
         of_kind = self._kind_words.compare(phrase)[0]
         senses = (self._senses @ self._embed([phrase])[0])[self._kinds].max(axis=1)
+        if named and not self._whole:  # a board's kind is its own text, which must not count twice
+            senses = senses.clip(max=_NAME_TO_KIND)
         by_name = np.maximum(0.7 * of_phrase + 0.3 * of_name, 2.5 * whole - 1.5)
         likeness = np.maximum(by_name, senses * (0.75 if named else 1))
         best = np.argsort(-likeness.round(2), kind="stable")[:MOST_CANDIDATES]

@@ -18,13 +18,15 @@ from scipy.spatial.distance import cdist
 from citynav_bt.belief.findings import Findings
 from citynav_bt.belief.hypothesis import Hypotheses, Hypothesis
 from citynav_bt.geometry import Pose
+from citynav_bt.instruction.plan import Plan
 from citynav_bt.memory.graph import Nodes, Seen
 from citynav_bt.memory.streets import SIGNAL_REACH_M, SPACING_M, Floats, PartialMap
 from citynav_bt.perception.street_graph import StreetGraph, along, length_of
 
 BLOCKS_BEHIND, BLOCKS_ASIDE = 2, 4  # of a made-up grid
 PARTS_OF_A_BLOCK = 6
-LIGHT_SEEN_M = 45.0  # a junction that no look was so near to may have lights
+LEAST_LIT = 0.25  # of the junctions looked at. With fewer, this town's lights are not recognised
+LIGHT_SEEN_M = 14.0  # a junction that no look was so near to may have lights
 ON_A_STREET_M = 12.0  # from a node, for a light between junctions
 
 
@@ -44,6 +46,11 @@ class StreetBelief:
     hypotheses: Hypotheses
     stop: Hypothesis  # the best of those that end on a street that was seen
     chances: Floats  # by node: that the plan's route comes by it
+
+    def lacks_its_name(self, plan: Plan) -> bool:
+        """Say whether the goal has a name that has not been read, though others have."""
+        names = {step.to.what for step in plan.steps if step.to and step.to.named}
+        return self.stop.unseen_goal in names and any(it.name for it in self.streets.places)
 
     def __repr__(self) -> str:
         return repr(self.hypotheses[0])
@@ -112,7 +119,9 @@ def _signals(spots: Floats, edges: Nodes, lights: Floats, looked_m: Floats) -> N
             signals[to_junctions_m.argmin()] = True
         elif gaps_m.min() <= ON_A_STREET_M and not signals[gaps_m < SIGNAL_REACH_M].any():
             signals[gaps_m.argmin()] = True
-    return np.asarray(signals | (is_junction & (looked_m > LIGHT_SEEN_M) & signals.any()))
+    is_open = is_junction & ~signals & (looked_m > LIGHT_SEEN_M)
+    are_known = (signals & is_junction).sum() > LEAST_LIT * (is_junction & ~is_open).sum()
+    return np.asarray((signals | is_open) & are_known)
 
 
 @lru_cache(maxsize=4)

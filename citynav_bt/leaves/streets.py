@@ -7,12 +7,12 @@ from typing import Literal
 import numpy as np
 from pydantic import Field, FiniteFloat, NonNegativeFloat, PositiveFloat, PositiveInt
 
-from citynav_bt.belief.findings import Findings, notes_near
+from citynav_bt.belief.findings import Findings, at_junctions, notes_near
 from citynav_bt.belief.hypothesis import Hypotheses
 from citynav_bt.belief.partial_map import MapOptions, StreetBelief, partial_map
 from citynav_bt.belief.stages import stages_of
 from citynav_bt.belief.street_plans import clue_counts
-from citynav_bt.geometry import STEP_M
+from citynav_bt.geometry import STEP_M, Position
 from citynav_bt.instruction.heights import height_after
 from citynav_bt.instruction.plan import Plan
 from citynav_bt.leaves.leaf import (
@@ -28,6 +28,7 @@ from citynav_bt.leaves.leaf import (
     failure,
     success,
 )
+from citynav_bt.leaves.signs import ReadSigns
 from citynav_bt.memory.street_notes import StreetNotes
 from citynav_bt.perception.signs import SeenSigns
 from citynav_bt.perception.street_graph import StreetGraph
@@ -118,6 +119,30 @@ class SeeStreets(Leaf):
         return success(repr(self.street_graph))
 
 
+class ReadSignsOnTheWay(ReadSigns):
+    """Reads signs every so often on a flight along streets. Put it in a `ReactiveSequence`."""
+
+    class Args(ReadSigns.Args):
+        turns_deg: tuple[float, ...] = Field(
+            (-90, 90), min_length=1, max_length=24, description="The views, right of the heading."
+        )
+        every_m: PositiveFloat = Field(9, description="How far it must be from all earlier looks.")
+
+    street_belief = Reads(StreetBelief | None, default=None)
+    looked_from = Reads(tuple[Place, ...], default=())
+
+    def __init__(self) -> None:
+        self._read_from: list[Position] = []
+
+    def step(self, agent: Agent) -> Outcome:
+        here = agent.pose.position
+        earlier = [*self._read_from, *(each.position for each in self.looked_from)]
+        if not self.street_belief or any(math.dist(here, at) < self.args.every_m for at in earlier):
+            return SUCCESS
+        self._read_from.append(here)
+        return super().step(agent)
+
+
 class LayOnStreets(Leaf):
     """Weighs the whole plan against the streets, names and lights seen so far.
 
@@ -139,7 +164,7 @@ class LayOnStreets(Leaf):
         )
         kind_odds: NonNegativeFloat = Field(1, description="The same for a thing with no name.")
         light_sightings: PositiveInt = Field(
-            1, description="From how many places a light must have been seen."
+            2, description="From how many places a light between junctions must be seen."
         )
         beam: int = Field(24, ge=1, le=1000, description="Places kept at each step.")
         beam_depth: PositiveFloat = Field(8, description="How much less than the best they score.")
@@ -176,10 +201,11 @@ class LayOnStreets(Leaf):
 
     def _findings(self) -> Findings:
         signs = self.signs or SeenSigns()
+        is_sure = signs.light_sightings >= self.args.light_sightings
         return Findings(
             self.street_graph,
             (*signs.places, *(self.streets.greens if self.streets else ())),
-            signs.lights[signs.light_sightings >= self.args.light_sightings],
+            signs.lights[is_sure | at_junctions(self.street_graph, signs.lights)],
             np.reshape([each.position[:2] for each in self.looked_from], (-1, 2)),
         )
 
@@ -201,8 +227,11 @@ class FollowStreets(Leaf):
         min_chance: float = Field(
             0.1, gt=0, le=1, description="How likely the route must be to pass a place, for a look."
         )
+        lost_chance: float = Field(
+            0.01, gt=0, le=1, description="The same, while the goal's name has not been read."
+        )
         doubling_m: PositiveFloat = Field(
-            150, description="A look this far off must be twice as likely to pay."
+            10, description="A look this far off is worth half of one right here."
         )
         most_looks: PositiveInt = Field(32, description="After so many it goes to the best stop.")
         actions: PositiveInt = Field(
@@ -226,9 +255,8 @@ class FollowStreets(Leaf):
             return failure("the plan is not laid along streets")
         actions = min(args.actions - len(agent.drone.path), agent.drone.actions_left)
         range_m = FORWARD_SHARE * STEP_M * actions * (len(self._tried) < args.most_looks)
-        options = LookOptions(
-            min_chance=args.min_chance, doubling_m=args.doubling_m, range_m=range_m
-        )
+        least = args.lost_chance if belief.lacks_its_name(self.plan) else args.min_chance
+        options = LookOptions(min_chance=least, doubling_m=args.doubling_m, range_m=range_m)
         leg = next_leg(belief, (agent.pose.x, agent.pose.y), np.array(self._tried), options)
         self._tried.append(tuple(leg.line[-1]))
 

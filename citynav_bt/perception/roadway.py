@@ -116,10 +116,11 @@ def _corridors(mosaic: Mosaic, walls: Raster) -> tuple[Raster, Raster]:
     in_reach = ndimage.maximum_filter(mosaic.seen, round(WIDEST_M / CELL_M))
     if middle.sum() <= WALLED * (walls & in_reach).sum():
         return np.zeros_like(middle), np.zeros_like(middle)
+    off_middle_m = ndimage.distance_transform_edt(~middle) * CELL_M
     usual_m = np.median(gaps_m[middle])
     widest_m = ndimage.maximum_filter(gaps_m * mosaic.seen, 1 + 2 * round(usual_m / CELL_M))
-    core = mosaic.seen & (gaps_m > 0.55 * usual_m) & (widest_m < 1.55 * usual_m)
-    return middle, _larger_than(core, 3 * CORRIDOR_M / CELL_M)
+    core = (gaps_m > 0.55 * usual_m) & (off_middle_m < 0.4 * usual_m) & (widest_m < 1.55 * usual_m)
+    return middle, _larger_than(mosaic.seen & core, 3 * CORRIDOR_M / CELL_M)
 
 
 def _larger_than(cells: Raster, count: float, connectivity: int = 1) -> Raster:

@@ -27,8 +27,8 @@ class StreetLeg:
 
 @dataclass(frozen=True, kw_only=True)
 class LookOptions:
-    min_chance: float = 0.1  # of the route's coming by a place, for a look from near by
-    doubling_m: float = 150.0  # a look this far off must be twice as likely to pay
+    min_chance: float = 0.1  # of the route's coming by a place, for a look there
+    doubling_m: float = 10.0  # a look this far off is worth half of one right here
     range_m: float = np.inf  # what is left to fly, the way back to the stop included
 
 
@@ -53,8 +53,10 @@ def next_leg(belief: StreetBelief, here: Spot, tried: Floats, options: LookOptio
     news[leading_on[leading_on < streets.real]] = True
     news &= tried_m > TRIED_M
     chances = belief.chances[: streets.real]
-    worth = chances * news / (1 + away_m / options.doubling_m) * (away_m + back_m < options.range_m)
-    is_last = worth.max() < options.min_chance
+    news &= (chances >= options.min_chance) & (away_m + back_m < options.range_m)
+    # The root keeps it going on a little where the score, fitted on other routes, is too sure.
+    worth = np.sqrt(chances) * news / (1 + away_m / options.doubling_m)
+    is_last = not news.any()
     path = [ends[1] if is_last else worth.argmax()]
     while previous[path[0]] >= 0:
         path.insert(0, previous[path[0]])

@@ -1,4 +1,5 @@
 import math
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -128,3 +129,19 @@ def test_junctions_are_found_between_walls_and_beside_a_park(tmp_path):
     on_the_way = [node for node in streets.junctions if node.spot[0] > 50]
     assert_at(on_the_way, [(100, 100), (200, 100), (300, 100)])
     assert has_arms(max(on_the_way, key=lambda node: node.spot), [90, 180, 270])
+
+
+def test_remembered_streets_join_those_that_are_seen():
+    streets = seen_along(Flatland(STREETS), until_m=20)
+    streets.remember([np.array([(50, 0), (300, 0)]), np.array([(240, -80), (240, 80)])], 10)
+    assert_at(streets.junctions, [(60, 0), (240, 0)])
+
+
+def test_walls_show_a_street_that_has_the_colour_of_the_ground_round_it(tmp_path):
+    simulator = OsmSimulator(write_town(tmp_path), ORIGIN, size=160)
+    streets = SeenStreets(Pose(40, 100, -8))
+    for north in range(40, 160, 25):
+        simulator.reset("1", Pose(north, 100, -8))
+        for view in simulator.look(ROUND):
+            streets.add(replace(view, rgb=np.full_like(view.rgb, 120)))
+    assert_at([node for node in streets.junctions if 50 < node.spot[0] < 150], [(100, 100)])

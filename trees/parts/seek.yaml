@@ -13,6 +13,6 @@ do:
             - Sequence: {id: explore, do: [Subtree: {tree: parts/explore, height_m: $height_m}]}
             - RandomWalk
         - KeepClear: {id: avoid}
-        - Subtree: {tree: parts/fly-route}
+        - ReactiveSequence: [ReadSignsOnTheWay: {id: glance}, Subtree: {tree: parts/fly-route}]
         - AdvanceLandmarks: {id: advance}
         - IfThenElse: {if: HasArrived, then: [Subtree: {tree: parts/arrive}]}
