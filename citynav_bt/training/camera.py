@@ -6,6 +6,7 @@ from citynav_bt.belief.score import Score
 from citynav_bt.errors import InputError
 from citynav_bt.perception.evidence import SIGHTING
 from citynav_bt.training.flights import Lesson, Stop
+from citynav_bt.training.open_air import fit_habits, fit_weights, stories_at
 from citynav_bt.training.sightings import Labeller, fit_sightings
 
 FEWEST_OBJECTS = 10  # that fit their phrase, and as many that do not
@@ -15,9 +16,11 @@ def fit_camera(
     score: Score, lessons: Sequence[Lesson], stops: Iterable[Stop], afresh: bool, credit: str
 ) -> None:
     """Refit those parts of a score in place, and note what they were fitted on."""
-    labeller = Labeller()
+    labeller, drawn, plans = Labeller(), [], {}
     for stop in stops:
         labeller.add(stop)
+        drawn += filter(None, [stories_at(stop, score)])
+        plans[id(stop.episode)] = (stop.episode, stop.plan)
     examples = labeller.examples()
     right = round(sum(each.share for each in examples if each.fits))
     wrong = round(sum(each.share for each in examples)) - right
@@ -37,3 +40,8 @@ def fit_camera(
         f"Fitted on {right:,} right and {wrong:,} wrong objects, from {sources}. {credit}".strip()
     )
     score.notes[SIGHTING] = note if afresh else f"{note} Before that: {score.notes[SIGHTING]}"
+
+    score.named["air"] = fit_weights(drawn, score.named["air"])
+    score.named["habits"] = fit_habits(plans.values(), score.named["habits"])
+    earlier = score.notes["air"]
+    score.notes["air"] = f"Fitted on {sources}. {credit}".strip() + f" Before that: {earlier}"
