@@ -29,9 +29,10 @@ if TYPE_CHECKING:
 BLUR_M = 14.0  # how far around itself a story speaks for
 PAST_A_JUNCTION_M = 14.0
 ASKEW = math.radians(40)  # the most by which a street differs from the turn that is said
+SUREST = 0.98
 UNSEEN = -1
 FEATURES = (
-    *("course", "thing", "junction", "likeness", "rivals", "several", "missed", "same"),
+    *("course", "thing", "junction", "likeness", "sureness", "rivals", "several", "missed", "same"),
     *("too_many", "too_few", "picked", "side", "near", "aside", "too_far", "along"),
     "off_street",
 )
@@ -137,6 +138,7 @@ class AirSearch:
             "course": np.column_stack([np.zeros(STORIES), densities]),
             "junction" if is_junction else "thing": seen,
             "likeness": np.append(0, np.log(own.chances + 1e-9))[None],
+            "sureness": np.append(0, -np.log1p(-own.chances.clip(max=SUREST)))[None],
             "rivals": seen * rivals,
             "several": seen * bool(leg.place.pick),
             "missed": (1 - seen) * np.log(UNDETECTABLE + (1 - UNDETECTABLE) * missed),

@@ -148,7 +148,11 @@ class ApproachLandmark(_LegPlanner):
 
     class Args(_Cruising):
         min_chance: float = Field(
-            0.25, gt=0, le=1, description="The belief in an object that is worth a closer look."
+            0.25,
+            gt=0,
+            le=1,
+            description="The belief in an object that is worth a closer look. "
+            "It falls as searches find nothing.",
         )
         max_doubt: NonNegativeFloat = Field(
             0.3,
@@ -180,13 +184,16 @@ class ApproachLandmark(_LegPlanner):
             if self._is_settled(landmark, confirmation):
                 return self._visit(agent, landmark)
             # A later landmark must be likelier, since going there gives up on those before it.
-            needed = self.args.min_chance * (1 if landmark == self.progress else 2)
+            needed = self._least_chance() * (1 if landmark == self.progress else 2)
             if suspect := unconfirmed(guess, confirmation, needed):
                 return self._inspect(agent, guess, suspect)
             if guess.leg.aim == "paired":
                 break
         self._searches[self.progress] += 1
         return failure("no object is likely enough")
+
+    def _least_chance(self) -> float:
+        return self.args.min_chance / (1 + min(self._searches[self.progress], 6) / 3)
 
     def _is_too_soon_for(self, landmark: int) -> bool:
         """Say whether those before it deserve more search. A return to one is no find."""
@@ -200,7 +207,7 @@ class ApproachLandmark(_LegPlanner):
 
     def _is_settled(self, landmark: int, confirmation: Confirmation) -> bool:
         guess = self.belief.guesses[landmark]
-        if guess.best_chance < self.args.min_chance:
+        if guess.best_chance < max(self._least_chance(), 0.6 * self.args.min_chance):
             return False
         confirmed = confirmation.holds(guess.suspects[0].track)
         is_last = landmark + 1 == len(self.belief.guesses)

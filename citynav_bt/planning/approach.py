@@ -3,6 +3,8 @@
 import math
 from dataclasses import dataclass
 
+import numpy as np
+
 from citynav_bt.belief.guesses import Guess, Suspect
 from citynav_bt.belief.hypothesis import Placement, Spot
 from citynav_bt.geometry import Pose, ground_distance
@@ -12,6 +14,7 @@ from citynav_bt.planning.ways import Way, circling, cut, following, length_of, w
 VANTAGE_M = 48.0  # near enough for a clear picture, far enough for a level camera to frame it
 SIDESTEP = math.radians(30)  # round the object, for a second place at the same range
 MOST_TRIES = 2  # at a second look; an object that stays out of sight is judged as it is
+NEARBY_M = 90.0  # a look or two would not find a rival much further off
 LIKELY = 0.4  # the chance at which a thing is followed, or kept clear of
 
 
@@ -31,7 +34,9 @@ class Confirmation:
 def doubt(guess: Guess, confirmation: Confirmation) -> float:
     """Return the chance that more looking turns up the landmark, against the best suspect's."""
     rivals = sum(each.chance for each in guess.suspects[1:] if not confirmation.holds(each.track))
-    return (float(guess.chances.sum()) + rivals) / max(guess.best_chance, 1e-9)
+    gaps_m = np.linalg.norm(guess.places - guess.suspects[0].track.position[:2], axis=1)
+    findable = float(guess.chances @ np.minimum(np.exp(1 - gaps_m / NEARBY_M), 1))
+    return (findable + rivals) / max(guess.best_chance, 1e-9)
 
 
 def unconfirmed(guess: Guess, confirmation: Confirmation, min_chance: float) -> Suspect | None:

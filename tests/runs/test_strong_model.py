@@ -7,6 +7,7 @@ import pytest
 from benchmarks import navigation, strong_model
 from citynav_bt import api
 from tests.models.chat_server import KEY, ChatServer
+from tests.runs.flying import lines
 
 
 @pytest.mark.parametrize(("error_rate", "verdict"), [(0, "yes"), (1, "no")])
@@ -35,3 +36,20 @@ def test_the_forecast_keeps_within_the_budgets_of_calls(tmp_path, monkeypatch, s
         monkeypatch.setenv("OPENAI_API_KEY", KEY)
         forecast = api.running.forecast_run("citynav-plus", episodes, **options)
     assert forecast.calls_at_worst == most
+
+
+def test_a_served_model_that_turns_pictures_down_is_asked_once_and_the_flight_goes_on(
+    tmp_path, monkeypatch
+):
+    profile = tmp_path / "advised.yaml"
+    profile.write_text("extends: oracle\nmodels:\n  text: {backend: openai, model: small}\n")
+    options = {"models": profile, "set": [f"{node}.model=text" for node in strong_model.NODES]}
+    episodes = api.city_episodes("train", 1, world="city@2", kinds=["relative"], scenes=["2"])
+    with closing(ChatServer()) as server:
+        server.script = [(400, {"message": "this model does not support image input"})]
+        monkeypatch.setenv("OPENAI_BASE_URL", server.url)
+        monkeypatch.setenv("OPENAI_API_KEY", KEY)
+        run = api.run(episodes=episodes, sim="city?size=96", out=tmp_path / "run", **options)
+    asked = [request for request in server.requests if "image_url" in str(request)]
+    assert (len(asked), run.summary()["events"]["unusable_replies"]) == (1, 1)
+    assert [line["ending"] for line in lines(tmp_path / "run")] == ["stop"]

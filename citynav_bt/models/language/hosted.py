@@ -112,6 +112,9 @@ class HostedBackend:
     def _parameter_to_drop(self, error: Exception, dropped: frozenset[str]) -> str:
         if fault := refusals.fault_of_question(error):
             raise UnusableReplyError(fault) from None
+        if self._settings.sees is None and refusals.refuses_pictures(error):
+            self.sees_images = False  # so ModelCanSee fails from now on, and unguarded nodes stop
+            raise UnusableReplyError("the model takes no pictures") from None
         parameter = refusals.refused_parameter(error)
         if parameter is None or parameter in dropped:
             outage = refusals.explain_outage(error, self._settings, self._timeout_s)

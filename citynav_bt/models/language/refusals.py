@@ -18,6 +18,11 @@ _TOO_LONG = re.compile(
     r"|longer than the maximum model length"
 )
 _FILTERED = re.compile(r"content_filter|content_policy_violation|invalid_prompt")
+_NO_PICTURES = re.compile(
+    r"not (a )?multi-?modal|(not|n't|no endpoints found that) support (image|vision|multi-?modal)"
+    r"|image(_url| input)? is (only|not) supported|required for image input"
+    r"|unknown variant .image_url|unsupported content part type|content must be a string"
+)
 _SCHEMA = re.compile(r"response_format|json_schema")
 
 
@@ -28,6 +33,13 @@ def fault_of_question(error: Exception) -> str | None:
     if too_long or _TOO_LONG.search(said):
         return "the prompt is longer than the model reads"
     return "the server's content filter stopped it" if _FILTERED.search(said) else None
+
+
+def refuses_pictures(error: Exception) -> bool:
+    """Say whether a server turned a request down because its model reads only text."""
+    return _status(error) in {400, 404, 422, 500} and bool(
+        _NO_PICTURES.search(_everything_in(error))
+    )
 
 
 def refused_parameter(error: Exception) -> Parameter | None:
