@@ -53,6 +53,11 @@ class Known:
     arms: Sequence[Sequence[float]] = ()  # of junctions: the headings of the streets that leave
 
     @cached_property
+    def counts(self) -> Floats:
+        """How far each counts as one. People mention what is plain, so a doubtful one hardly does."""
+        return self.chances**2 / (self.chances**2 + (1 - self.chances) ** 2)
+
+    @cached_property
     def middles(self) -> Places:
         return np.array([track.position[:2] for track in self.tracks]).reshape(-1, 2)
 
@@ -151,7 +156,7 @@ class _Clues:
 
     def _near(self, phrase: str, places: Floats, reach_m: float, odds: float = CLUE_ODDS) -> Floats:
         known = self.world.known(phrase).likeliest(6)
-        fits = _bell(known.gaps_m(places.reshape(-1, 2)) / reach_m) @ known.chances
+        fits = _bell(known.gaps_m(places.reshape(-1, 2)) / reach_m) @ known.counts
         return np.log(self._missed(phrase, places) + odds * fits.reshape(places.shape[:2]))
 
     def _aside(self, thing: Thing) -> Floats:
@@ -163,7 +168,7 @@ class _Clues:
         if thing.side in ("left", "right"):
             fits = fits * _side_fit(thing.side, right_m)
         missed = self._missed(thing.what, self.ways.part_way(0.5))
-        return np.log(missed + CLUE_ODDS / 2 * (fits @ known.chances))
+        return np.log(missed + CLUE_ODDS / 2 * (fits @ known.counts))
 
     def _overshot(self, phrase: str) -> Floats:
         """A way that gets to the thing has gone too far, and one that stops just short fits."""
@@ -171,7 +176,7 @@ class _Clues:
         ahead_m, right_m = self.ways.beside(known.middles)
         left_m = ahead_m - self.ways.lengths_m[..., None]
         in_line = _bell(np.maximum(np.abs(right_m) - known.radii_m, 0) / (1.5 * NEAR_M))
-        in_line = in_line * (ahead_m > 0) * known.chances
+        in_line = in_line * (ahead_m > 0) * known.counts
         passed = (in_line * expit(-left_m / 5)).max(axis=2, initial=0)
         short = (in_line * (left_m > 0) * _bell(left_m / PAIR_M)).max(axis=2, initial=0)
         return np.asarray(np.log1p(-(1 - UNDETECTABLE) * passed) + np.log1p(2 * short))
@@ -193,7 +198,7 @@ class _Clues:
             margin_m, width_m = 1.5 * ON_IT_M, ON_IT_M + 0.1 * np.abs(ahead_m)
         between = (ahead_m > margin_m) & (ahead_m < self.ways.lengths_m[..., None] - margin_m)
         in_line = expit(4 * (1.5 - np.abs(right_m) / width_m))
-        excess = (between * in_line) @ self.own.chances - (count - 1)
+        excess = (between * in_line) @ self.own.counts - (count - 1)
         on_the_way = (self.ways.part_way(share) for share in (0.25, 0.5, 0.75))
         missed = np.mean([self._missed(self.leg.place.what, each) for each in on_the_way], axis=0)
         errors = np.maximum(np.abs(excess) - _COUNT_SLACK, 0) / (1 - _COUNT_SLACK)
@@ -205,12 +210,12 @@ class _Clues:
         own, ends = self.own, self.ways.ends
         gaps_m = np.linalg.norm(ends[:, :, None] - own.middles, axis=3)
         is_another = 1 - np.eye(ends.shape[1], len(own.tracks), -1)
-        rivals = _bell(gaps_m / PAIR_M) * own.chances * is_another
+        rivals = _bell(gaps_m / PAIR_M) * own.counts * is_another
         merits = self._merits(pick)
         wins = expit(merits[:, :, None] - merits[:, None, 1:])
         if pick not in ("nearest", "farthest", "leftmost", "rightmost"):
             wins[:, 0] = 0.5  # the size of a thing that has not been seen
-        unbeaten = np.log1p(-(1 - UNDETECTABLE) * rivals**0.5 * (1 - wins) * own.chances**0.5)
+        unbeaten = np.log1p(-(1 - UNDETECTABLE) * rivals**0.5 * (1 - wins) * own.counts**0.5)
         alone = 1.0 if pick == "nearest" else self._missed(self.leg.place.what, ends)
         return np.asarray(unbeaten.sum(axis=2) + np.log(alone + CLUE_ODDS * (rivals * wins).sum(2)))
 

@@ -24,7 +24,7 @@ from citynav_bt.leaves.leaf import (
 )
 from citynav_bt.leaves.questions import OpenPrompt, QuestionArgs, Questioner
 from citynav_bt.models.reply_fields import ReplyField
-from citynav_bt.models.roles import UnusableReplyError
+from citynav_bt.models.roles import UnusableReplyError, can_see, language_of
 from citynav_bt.perception import Scene
 from citynav_bt.perception.objects import Track
 from citynav_bt.perception.testimony import weight_of
@@ -77,11 +77,14 @@ class _Adviser(Questioner):
         self._shown_from: defaultdict[Track, list[Position]] = defaultdict(list)
 
     def start(self, agent: Agent) -> None:
+        assert isinstance(self._args, QuestionArgs)
+        # Its server may have turned pictures down since the guard was asked.
+        self._sees = can_see(language_of(agent.models, self._args.model))
         self._album.add(self.scene.views)
 
     def _things_ahead(self) -> Iterator[tuple[int, Guess]]:
         for landmark, guess in enumerate(self.belief.guesses):
-            if landmark >= self.progress and guess.leg.is_a_thing and guess.suspects:
+            if self._sees and landmark >= self.progress and guess.leg.is_a_thing and guess.suspects:
                 yield landmark, guess
 
     def _new_exhibit(self, track: Track) -> Exhibit | None:
