@@ -13,7 +13,7 @@ from citynav_bt.errors import InputError
 from citynav_bt.files import check_output, write_output
 from citynav_bt.instruction.plan import Plan
 from citynav_bt.option_groups import CALIBRATION, SIMULATOR
-from citynav_bt.perception.evidence import weights_in
+from citynav_bt.perception.evidence import SIGHTING
 from citynav_bt.runs.options import RunOptions
 from citynav_bt.runs.tasks import select
 from citynav_bt.shipped import SHIPPED_CALIBRATION
@@ -105,9 +105,7 @@ def train_calibration(
 
         lessons = lessons_of(files, "city" if sim is None else sim, checked)
         read = partial(_plans, models=models, options=checked)
-        stops = teacher_flights(
-            lessons, read, models, checked, weights_in(score.named, earlier), watch
-        )
+        stops = teacher_flights(lessons, read, models, checked, score.named[SIGHTING], watch)
         fit_camera(score, lessons, stops, afresh, credit)
     else:
         idle = [each.flag.name for each in SIMULATOR if each.name in options]

@@ -54,7 +54,7 @@ class Known:
 
     @cached_property
     def counts(self) -> Floats:
-        """How far each counts as one. People mention what is plain, so a doubtful one hardly does."""
+        """How far each counts as one. People mention what is plain, not what is doubtful."""
         return self.chances**2 / (self.chances**2 + (1 - self.chances) ** 2)
 
     @cached_property

@@ -10,7 +10,6 @@ import math
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
-from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,11 +19,9 @@ from citynav_bt.belief.air_clues import UNDETECTABLE, Known, Surroundings, Ways,
 from citynav_bt.belief.legs import Leg, Travel
 from citynav_bt.belief.relations import middles_of, spots_by, spots_past
 from citynav_bt.belief.whereabouts import STORIES, Courses, Dreamer, Floats, Whereabouts, bearings
+from citynav_bt.calibration import Weights, weigh
 from citynav_bt.perception.coverage import Places
 from citynav_bt.perception.objects import Track
-
-if TYPE_CHECKING:
-    from citynav_bt.belief.score import Score
 
 BLUR_M = 14.0  # how far around itself a story speaks for
 PAST_A_JUNCTION_M = 14.0
@@ -72,14 +69,14 @@ class AirSearch:
     legs: Sequence[Leg]
     world: Surroundings
     dreamer: Dreamer
-    score: "Score"
+    weights: Weights
 
     def stories(self) -> list[Told]:
         """Return equally likely stories, a leg at a time."""
         told: list[Told] = []
         for leg in self.legs:
             options = self._options(told)
-            scores = self.score.weigh("air", options.features) + self._said(len(told))
+            scores = weigh(self.weights, options.features) + self._said(len(told))
             stories, columns = _resample(np.exp(scores - scores.max()), self.dreamer.rng)
             told = [each.only(stories) for each in told]
             told.append(self._telling(leg, options, stories, columns, told, scores))

@@ -1,9 +1,8 @@
 """Where a plan lies on what the camera has seen."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import groupby
-from typing import TYPE_CHECKING
 
 import numpy as np
 from scipy.spatial.distance import cdist
@@ -14,6 +13,7 @@ from citynav_bt.belief.guesses import Belief, Guess, Suspect
 from citynav_bt.belief.hypothesis import Hypothesis, Placement
 from citynav_bt.belief.legs import Leg, Travel
 from citynav_bt.belief.whereabouts import STORIES, Dreamer, Floats, Habits, offsets
+from citynav_bt.calibration import Weights
 from citynav_bt.geometry import Pose
 from citynav_bt.instruction.plan import JUNCTION
 from citynav_bt.perception.coverage import Places
@@ -21,15 +21,12 @@ from citynav_bt.perception.extent import Extent
 from citynav_bt.perception.objects import ObjectMap, Track
 from citynav_bt.perception.streets import SeenStreets
 
-if TYPE_CHECKING:
-    from citynav_bt.belief.score import Score
-
 MOST_TRACKS = 20  # for each phrase
 MOST_HYPOTHESES = 3
 TOGETHER_M = 18.0  # ends this near each other pool their chances
 ONE_JUNCTION_M = 25.0  # streets that meet this near each other are counted once
 BEARS_ON_M = 90.0  # a clue further from where a leg may end is not worth a check
-_RING = offsets(np.arange(120) * 2.4, np.linspace(25, PAIR_M, 120))  # an even spiral
+_RING = offsets(np.linspace(0, 286, 120), np.linspace(25, PAIR_M, 120))  # an even spiral
 
 
 @dataclass(eq=False)
@@ -52,7 +49,9 @@ class Sights:
         return self.streets.unseen(places) if self.streets else np.ones(len(places))
 
     def off_street(self, places: Places) -> Floats:
-        return self.streets.is_off_street(places) * 1.0 if self.streets else np.zeros(len(places))
+        if self.streets is None:
+            return np.zeros(len(places))
+        return self.streets.is_off_street(places).astype(np.float64)
 
     def _things(self, phrase: str) -> Known:
         tracks = [track for track in self.objects.tracks(phrase) if track not in self.ruled_out]
@@ -81,16 +80,21 @@ class Scale:
 
 
 def air_search(
-    legs: Sequence[Leg], start: Pose, sights: Sights, score: "Score", scale: Scale, seed: int
+    legs: Sequence[Leg],
+    start: Pose,
+    sights: Sights,
+    named: Mapping[str, Weights],
+    scale: Scale,
+    seed: int,
 ) -> AirSearch:
-    habits = Habits(**score.named["habits"])
+    habits = Habits(**named["habits"])
     by_streets = any(isinstance(move, Travel) for leg in legs for move in leg.moves)
     seen_m = sights.streets.block_m if by_streets and sights.streets else None
     # A few blocks, some of them wrongly seen, say only so much.
     block_m = scale.block_m or habits.block_m ** (1 / 3) * (seen_m or habits.block_m) ** (2 / 3)
     stretch_m = scale.stretch_m or habits.stretch_blocks * block_m
     dreamer = Dreamer(habits, start, block_m, stretch_m, np.random.default_rng(seed))
-    return AirSearch(legs, sights, dreamer, score)
+    return AirSearch(legs, sights, dreamer, named["air"])
 
 
 def belief_of(search: AirSearch) -> Belief:

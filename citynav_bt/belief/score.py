@@ -4,27 +4,22 @@ A step's score is a learned judgement of its stretch or its turn, plus a term fo
 it mentions: the log of 1 + the odds of each known place that might be that thing. So a thing that
 has not been seen adds nothing and rules nothing out, and each sighting can only support it.
 Streets are judged by small networks. The open air and the camera's sightings, which have less data
-behind them, are judged by a weighted sum of a few named features.
+behind them, are judged by a weighted sum of a few named features, from the same file.
 """
 
 import json
-from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 
-import numpy as np
 import torch
-from numpy.typing import ArrayLike, NDArray
-from safetensors import SafetensorError, safe_open
-from safetensors.torch import save
+from safetensors import SafetensorError
+from safetensors.torch import load_file, save
 from torch import Tensor, nn
 
-from citynav_bt.errors import InputError
+from citynav_bt.calibration import FORMAT, KEY, Calibration, not_whole, read_calibration
 
-FORMAT = 2  # of the features too: a change to them needs the next
 SIZES = {"stretch": (158, 48), "turn": (13, 16), "match": (79, 32)}  # features, and hidden units
-SHIPPED = Path(__file__).with_name("calibration.safetensors")
 
 
 @dataclass(frozen=True)
@@ -62,16 +57,11 @@ class Score(nn.Module):
         summed = torch.zeros(len(evidence.clue_rows)).index_add(0, evidence.match_clues, odds)
         return scores.index_add(0, evidence.clue_rows, evidence.clue_signs * summed.log1p())
 
-    def weigh(self, part: str, features: Mapping[str, ArrayLike]) -> NDArray[np.float64]:
-        """Return the score of each row of some named features."""
-        weights = self.named[part]
-        return np.asarray(sum(weights[name] * np.asarray(it) for name, it in features.items()))
-
     def to_bytes(self) -> bytes:
         """Return a safetensors file that says what the weights were fitted on."""
         about = {"format": FORMAT, "encoder": self.encoder, "members": self._members}
         about |= {"named": self.named, "notes": self.notes}
-        return bytes(save(self.state_dict(), {"citynav_calibration": json.dumps(about)}))
+        return bytes(save(self.state_dict(), {KEY: json.dumps(about)}))
 
 
 class _Judge(nn.Module):
@@ -90,25 +80,16 @@ def load_score(path: Path | None = None) -> Score:
 
     It is shared, so copy it before you change it.
     """
-    path = path or SHIPPED
-    try:
-        return _load(path.resolve(), path.stat().st_mtime_ns)
-    except (OSError, SafetensorError, KeyError, ValueError, TypeError, RuntimeError):
-        raise InputError(
-            f"{path} is not a whole calibration. Make one with `citynav train calibration`."
-        ) from None
+    return _load(read_calibration(path))
 
 
 @lru_cache(maxsize=2)
-def _load(path: Path, _version: int) -> Score:
-    with safe_open(path, "pt") as file:
-        about = json.loads((file.metadata() or {})["citynav_calibration"])
-        tensors = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
-    if about["format"] > FORMAT:
-        raise InputError(f"{path} has format {about['format']}. Upgrade citynav-bt to read it.")
-    score = Score(about["encoder"], about["members"])
-    score.load_state_dict(tensors)
-    score.notes = dict(about["notes"])
-    for part, weights in dict(about["named"]).items():
-        score.named[part] = {name: float(weight) for name, weight in dict(weights).items()}
+def _load(calibration: Calibration) -> Score:
+    try:
+        score = Score(calibration.encoder, calibration.members)
+        score.load_state_dict(load_file(calibration.path))
+    except (SafetensorError, TypeError, RuntimeError):
+        raise not_whole(calibration.path) from None
+    score.named = {part: dict(weights) for part, weights in calibration.named.items()}
+    score.notes = dict(calibration.notes)
     return score.requires_grad_(False)

@@ -123,7 +123,7 @@ class Dreamer:
     def _lengths_m(self, travel: Travel, leg: Leg) -> Floats:
         habits = self.habits
         if travel == Travel():
-            stretches = ((leg.place.count or 1) + leg.to_end + len(leg.aside) / 2) ** 0.75
+            stretches = math.pow((leg.place.count or 1) + leg.to_end + len(leg.aside) / 2, 0.75)
             spread = habits.stretch_spread * (1.5 if leg.place.count else 1)  # it is counted to
             return stretches * self.stretch_m * self._factors(spread)
         spread = habits.blocks_spread if travel.blocks else habits.metres_spread

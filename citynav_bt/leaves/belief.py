@@ -8,6 +8,7 @@ from citynav_bt.belief.guesses import Belief
 from citynav_bt.belief.legs import legs_of, legs_to
 from citynav_bt.belief.open_air import Scale, Sights, air_search, belief_of
 from citynav_bt.belief.roads import is_road
+from citynav_bt.calibration import read_calibration
 from citynav_bt.instruction.plan import NO_PLAN, Plan
 from citynav_bt.leaves.leaf import (
     SUCCESS,
@@ -24,7 +25,7 @@ from citynav_bt.leaves.leaf import (
 )
 from citynav_bt.memory import PlacePriors, recognise
 from citynav_bt.perception import ObjectMap, Scene
-from citynav_bt.perception.evidence import weights_in
+from citynav_bt.perception.evidence import SIGHTING
 from citynav_bt.perception.objects import Track
 from citynav_bt.perception.streets import SeenStreets
 from citynav_bt.planning.landmark import Landmarks, phrases_to_find
@@ -45,11 +46,7 @@ class StartMap(Leaf):
     def step(self, agent: Agent) -> Outcome:
         named = self.args.calibration
         self.calibration = Path(named).expanduser() if named else None
-        weights = None
-        if self.calibration:
-            from citynav_bt.belief.score import load_score  # it imports torch
-
-            weights = weights_in(load_score(self.calibration).named, self.calibration)
+        weights = read_calibration(self.calibration).named[SIGHTING]
         self.objects = ObjectMap(agent.start.position, weights)
         self.streets = SeenStreets(agent.start)
         return SUCCESS
@@ -125,16 +122,14 @@ class LocateLandmarks(Leaf):
     _seed: int | None = None  # one for the episode, so that only new evidence moves the belief
 
     def step(self, agent: Agent) -> Outcome:
-        from citynav_bt.belief.score import load_score  # it imports torch
-
         if self._seed is None:
             self._seed = int(agent.rng.integers(2**32))
         phrases = [landmark.phrase for landmark in self.landmarks]
         legs = legs_to(phrases, legs_of(self.plan, is_road))
         sights = Sights(self.objects, self.streets, self.ruled_out)
         scale = Scale(self.args.block_m, self.args.stretch_m)
-        score = load_score(self.calibration)
-        self.belief = belief_of(air_search(legs, agent.start, sights, score, scale, self._seed))
+        named = read_calibration(self.calibration).named
+        self.belief = belief_of(air_search(legs, agent.start, sights, named, scale, self._seed))
         self.priors = PlacePriors(tuple(guess.chance_at for guess in self.belief.guesses))
         return success(repr(self.belief))
 

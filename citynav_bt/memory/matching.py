@@ -5,11 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from citynav_bt.calibration import Weights
 from citynav_bt.geometry import Points, Position, as_position
 from citynav_bt.memory.graph import Seen
 from citynav_bt.models.roles import Embedder
 from citynav_bt.perception.appearance import log_odds_of
-from citynav_bt.perception.evidence import Weights
 
 MOST_CANDIDATES = 16  # for each landmark
 LEAST_LOG_ODDS = -3.0

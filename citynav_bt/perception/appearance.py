@@ -7,13 +7,13 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from citynav_bt.calibration import Weights
 from citynav_bt.geometry import Image
 from citynav_bt.models.roles import Box, Embedder, Mask
 from citynav_bt.models.vision.rivals import kinds_of, rival_names, rival_vectors, sorts_of
 from citynav_bt.perception.evidence import (
     CROPS,
     Features,
-    Weights,
     log_odds,
     probability,
     shipped_weights,

@@ -4,27 +4,22 @@ Each source of evidence gives a few named features, of which more is always bett
 linear model for each set of sources that can occur, and `citynav train calibration` fits them.
 """
 
-import json
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache, cached_property
-from pathlib import Path
+from functools import cached_property
 from statistics import fmean
 
 import numpy as np
-from safetensors import safe_open
 
-from citynav_bt.errors import InputError
+from citynav_bt.calibration import Weights, read_calibration
 from citynav_bt.geometry import Position
 from citynav_bt.models.roles import Rivalry
 from citynav_bt.perception.extent import Extent
 from citynav_bt.perception.patches import Patch
-from citynav_bt.shipped import SHIPPED_CALIBRATION
 
 Features = dict[str, float]
 Evidence = dict[str, Features]  # by source
-Weights = Mapping[str, float]  # by model and feature, as in "boxes+crops.fit"
 
 SIGHTING = "sighting"  # the part of a calibration that holds the weights
 BOXES, RIVALS, CROPS = "boxes", "rivals", "crops"
@@ -148,19 +143,5 @@ def chance_if_seen_once(chance: float, failures: int) -> float:
     return min(chance, _SUREST_SEEN_ONCE) * _A_FAILURE_TO_FIND_AGAIN ** min(failures, _MOST_COUNTED)
 
 
-@cache
 def shipped_weights() -> Weights:
-    """Return the shipped calibration's weights for sightings, without loading its networks."""
-    with safe_open(SHIPPED_CALIBRATION, "np") as file:
-        weights: Weights = json.loads(file.metadata()["citynav_calibration"])["named"][SIGHTING]
-    return weights
-
-
-def weights_in(named: Mapping[str, Weights], file: Path) -> Weights:
-    """Return the weights for sightings among a calibration's, if it has them all."""
-    weights = named.get(SIGHTING, {})
-    if not all(math.isfinite(weights.get(name, math.nan)) for name in shipped_weights()):
-        raise InputError(
-            f"{file} lacks weights for sightings. Make it again with `citynav train calibration`."
-        )
-    return weights
+    return read_calibration().named[SIGHTING]

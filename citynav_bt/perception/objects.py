@@ -8,6 +8,7 @@ from statistics import median
 
 import numpy as np
 
+from citynav_bt.calibration import Weights
 from citynav_bt.geometry import Position, View, as_position, ground_distance, wrap_angle
 from citynav_bt.models.roles import Box, Embedder
 from citynav_bt.perception.appearance import (
@@ -26,7 +27,6 @@ from citynav_bt.perception.evidence import (
     Evidence,
     Glimpse,
     Verdict,
-    Weights,
     chance_if_seen_once,
     log_odds,
     mean_rivalry,

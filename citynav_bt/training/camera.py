@@ -6,7 +6,7 @@ from citynav_bt.belief.score import Score
 from citynav_bt.errors import InputError
 from citynav_bt.perception.evidence import SIGHTING
 from citynav_bt.training.flights import Lesson, Stop
-from citynav_bt.training.open_air import fit_habits, fit_weights, stories_at
+from citynav_bt.training.open_air import Stories, fit_habits, fit_weights, stories_at
 from citynav_bt.training.sightings import Labeller, fit_sightings
 
 FEWEST_OBJECTS = 10  # that fit their phrase, and as many that do not
@@ -16,7 +16,8 @@ def fit_camera(
     score: Score, lessons: Sequence[Lesson], stops: Iterable[Stop], afresh: bool, credit: str
 ) -> None:
     """Refit those parts of a score in place, and note what they were fitted on."""
-    labeller, drawn, plans = Labeller(), [], {}
+    labeller, plans = Labeller(), {}
+    drawn: list[Stories] = []
     for stop in stops:
         labeller.add(stop)
         drawn += filter(None, [stories_at(stop, score)])

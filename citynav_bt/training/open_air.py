@@ -49,7 +49,7 @@ def stories_at(stop: Stop, score: Score) -> Stories | None:
     episode, legs = stop.episode, legs_of(stop.plan, is_road)
     if not any(leg.is_a_thing for leg in legs) or episode.reference is None:
         return None
-    told = air_search(legs, episode.start, Sights(stop.objects), score, Scale(), 0).stories()
+    told = air_search(legs, episode.start, Sights(stop.objects), score.named, Scale(), 0).stories()
     path = episode.reference[:, :2]
     fits = sum(-((cdist(leg.spots, path).min(axis=1) / PATH_SPREAD_M) ** 2) / 2 for leg in told)
     if _ends_at_its_last_leg(stop.plan, legs):

@@ -11,7 +11,7 @@ import pytest
 from citynav_bt.belief.legs import legs_of
 from citynav_bt.belief.open_air import Scale, Sights, air_search, belief_of
 from citynav_bt.belief.roads import is_road
-from citynav_bt.belief.score import load_score
+from citynav_bt.calibration import read_calibration
 from citynav_bt.geometry import Pose
 from citynav_bt.instruction.plan import Plan
 from citynav_bt.perception.extent import Extent
@@ -48,7 +48,9 @@ def believed(steps, things=(), junctions=(), start=START, missed=0.1):
         unseen=lambda places: np.full(len(places), missed),
     )
     legs = legs_of(Plan.model_validate({"steps": steps}), is_road)
-    return belief_of(air_search(legs, start, Sights(objects, streets), load_score(), Scale(), 0))
+    return belief_of(
+        air_search(legs, start, Sights(objects, streets), read_calibration().named, Scale(), 0)
+    )
 
 
 def go(what, **place):

@@ -144,7 +144,7 @@ def test_reused_frames_make_a_rerun_free_on_a_server_with_pixel_noise(episode, t
 
 def test_the_doctor_saves_frames_and_tries_each_model(citynav, tmp_path):
     checked = citynav("doctor", "--out", tmp_path)
-    assert (checked.status, checked.out.count("ok  ")) == (0, 8)
+    assert (checked.status, checked.out.count("ok  ")) == (0, 9)
     assert Image.open(tmp_path / "depth.png").size == Image.open(tmp_path / "colour.png").size
 
 

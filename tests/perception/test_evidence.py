@@ -1,12 +1,11 @@
 import numpy as np
 import pytest
 
-from citynav_bt.errors import InputError
 from citynav_bt.models.roles import Detection, Rivalry
 from citynav_bt.models.vision.rivals import kinds_of, rival_names, shipped_vectors, sorts_of
 from citynav_bt.perception import ObjectMap
 from citynav_bt.perception.appearance import log_odds_of, tightened
-from citynav_bt.perception.evidence import BIAS, probability, shipped_weights, weights_in
+from citynav_bt.perception.evidence import BIAS, probability, shipped_weights
 from tests.doubles import COLOURS, FakeEmbedder, pixels_of
 from tests.perception.blocks import Block, Boxes, camera, seen
 
@@ -138,13 +137,6 @@ def test_a_narrower_or_wider_name_is_told_from_a_rival_even_in_the_plural():
 
 def test_the_shipped_weights_never_count_evidence_against_an_object():
     assert all(it >= 0 for name, it in shipped_weights().items() if not name.endswith(BIAS))
-
-
-def test_a_calibration_with_a_weight_missing_is_refused_by_name():
-    weights = dict(shipped_weights())
-    weights.popitem()
-    with pytest.raises(InputError, match=r"mine lacks .*train calibration"):
-        weights_in({"sighting": weights}, "mine")
 
 
 def test_there_is_a_shipped_vector_for_each_rival():

@@ -9,7 +9,6 @@ import pytest
 from safetensors import safe_open
 
 from citynav_bt import api
-from citynav_bt.belief import score
 from citynav_bt.belief.street_search import SearchOptions
 from citynav_bt.belief.streets import lay_plan
 from citynav_bt.belief.ways import ways_of
@@ -18,6 +17,7 @@ from citynav_bt.memory.streets import street_map
 from citynav_bt.models.reader import backend
 from citynav_bt.models.reader.decoding import best_order
 from citynav_bt.osm import read_extract
+from citynav_bt.shipped import SHIPPED_CALIBRATION
 from citynav_bt.training import calibration, sentences
 from citynav_bt.training.made_up_routes import made_up_route
 from citynav_bt.training.markup import parse_markup
@@ -75,8 +75,8 @@ def test_the_shipped_weights_are_small_and_credit_their_data():
     assert backend.SHIPPED.stat().st_size <= 25e6
     assert "model-labelled" in note_of(backend.SHIPPED)
     assert "Schumann and Riezler" in note_of(backend.SHIPPED)
-    assert "Schumann and Riezler" in note_of(score.SHIPPED)
-    assert "OpenStreetMap" in note_of(score.SHIPPED)
+    assert "Schumann and Riezler" in note_of(SHIPPED_CALIBRATION)
+    assert "OpenStreetMap" in note_of(SHIPPED_CALIBRATION)
 
 
 def test_other_peoples_directions_are_shipped_as_ids_and_labels_alone(shared_data):
