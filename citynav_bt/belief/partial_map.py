@@ -27,6 +27,7 @@ BLOCKS_BEHIND, BLOCKS_ASIDE = 2, 4  # of a made-up grid
 PARTS_OF_A_BLOCK = 6
 LEAST_LIT = 0.25  # of the junctions looked at. With fewer, this town's lights are not recognised
 LIGHT_SEEN_M = 14.0  # a junction that no look was so near to may have lights
+AT_ITS_END_M = 5.0  # a frontier that a look from so near has not moved leads nowhere
 ON_A_STREET_M = 12.0  # from a node, for a light between junctions
 
 
@@ -73,7 +74,7 @@ def partial_map(found: Findings, start: Pose, options: MapOptions) -> PartialMap
     all_spots, all_edges, all_signals = [spots], [edges], [signals]
     grid, grid_edges, crossings = _grid(options.blocks_ahead)
     for number, node in enumerate(found.graph.nodes):
-        if node.kind == "frontier" and joined[number]:
+        if node.kind == "frontier" and joined[number] and looked_m[numbers[number]] > AT_ITS_END_M:
             first = sum(map(len, all_spots))
             cos, sin = -math.cos(node.arms[0]), -math.sin(node.arms[0])
             all_spots.append(node.spot + options.block_m * grid @ [[cos, sin], [-sin, cos]])

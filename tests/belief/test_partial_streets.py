@@ -105,6 +105,23 @@ def test_with_no_range_left_or_every_look_tried_it_goes_to_a_stop_on_a_seen_stre
         assert streets.distance(shapely.Point(leg.line[-1])) < 1
 
 
+def test_a_frontier_that_a_look_there_has_not_moved_leads_nowhere():
+    def made_up_nodes(looks):
+        streets = partial_map(findings(looks), START, MapOptions())
+        return len(streets) - streets.real
+
+    assert made_up_nodes([(0, 0), (130, 0)]) == made_up_nodes([(0, 0)]) * 3 / 4
+
+
+def test_what_another_flight_read_saves_the_looks_on_the_way():
+    earlier = findings(DOWN_THE_RIGHT_ARM, [("Lundy's Bakery", (79, 90))]).notes()
+    alone = findings([(0, 0)])
+    assert not leg_from(believed(plan(), alone), (0, 0)).is_last
+    leg = leg_from(believed(plan(), alone.with_notes([earlier, earlier])), (0, 0))
+    assert leg.is_last
+    assert leg.line == pytest.approx(np.array([(70, 0), (70, 90)]), abs=10)
+
+
 def test_a_pole_lights_its_junction_and_a_stray_one_lights_nothing():
     def lit(lights):
         streets = partial_map(findings(UP_TO_THE_CROSSROADS, lights=lights), START, MapOptions())

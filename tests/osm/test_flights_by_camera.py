@@ -78,15 +78,15 @@ def test_a_wrong_turn_is_given_up_when_the_name_is_not_there_and_the_run_says_or
     assert summary(Path("run"))["oracle"] == ["ocr", "streets"]
 
 
-def test_a_second_flight_through_learned_streets_never_doubles_back_for_a_miscount(town):
+def test_a_second_flight_through_learned_streets_goes_straight_there_with_fewer_looks(town):
     models = FakeModels()
     models.ocr = SimpleNamespace(read_boards=partial(true_boards, read_extract(town, ORIGIN)))
-    again = directions(1, "Harbour Savings", BANK, start=Pose(15, 100, -8, 0))
+    again = directions(2, "Harbour Savings", BANK, start=Pose(15, 100, -8, 0))
     first, second = flown(TO_THE_BANK, again, models=models, learn=True)
     assert (first["metrics"]["sr"], second["metrics"]["sr"]) == (1, 1)
     flown_m = np.linalg.norm(np.diff(second["trajectory"], axis=0)[:, :2], axis=1).sum()
     assert flown_m <= 1.1 * (185 + 150)
-    assert second["views"] < first["views"]
+    assert second["views"] < 0.7 * first["views"]
 
 
 @pytest.mark.parametrize(
