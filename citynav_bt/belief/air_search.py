@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from scipy.spatial.distance import cdist
 
 from citynav_bt.belief.air_clues import UNDETECTABLE, Known, Surroundings, Ways, clue_features
-from citynav_bt.belief.legs import Leg, Travel
+from citynav_bt.belief.legs import Leg
 from citynav_bt.belief.relations import middles_of, spots_by, spots_past
 from citynav_bt.belief.whereabouts import STORIES, Courses, Dreamer, Floats, Whereabouts, bearings
 from citynav_bt.calibration import Weights, weigh
@@ -165,10 +165,8 @@ class AirSearch:
             elif leg.place.relation == "between":
                 spots[rows] = (things[rows] + _partner(track, own, origins[rows])) / 2
 
-        # A street keeps its heading past what stands beside it.
-        if not (leg.is_a_thing and leg.moves and isinstance(leg.moves[-1], Travel)):
-            has_moved = np.linalg.norm(things - origins, axis=1) > BLUR_M
-            headings = np.where(has_moved, bearings(origins, things), headings)
+        is_faced = self._faces(leg, np.linalg.norm(things - origins, axis=1))
+        headings = np.where(is_faced, bearings(origins, things), headings)
         for pick in np.unique(picks[picks != UNSEEN]) if leg.aim == "junction" else ():
             rows = picks == pick
             headings[rows] = _onto_an_arm(headings[rows], leg.then_turn, own.arms[pick])
@@ -186,6 +184,15 @@ class AirSearch:
         )
         features = np.column_stack([grid[stories, columns] for grid in grids])
         return Told(picks, things, corners, spots, headings, scores[stories, columns], features)
+
+    def _faces(self, leg: Leg, lengths_m: Floats) -> NDArray[np.bool_]:
+        """Say which stories end a leg heading for its place. A street goes by what is beside it."""
+        if leg.aim == "faced":
+            return lengths_m > 0
+        is_far = lengths_m > 2 * BLUR_M
+        if not leg.is_a_thing or not any(each.is_by_street for each in self.legs):
+            return is_far
+        return is_far & (self.dreamer.rng.random(STORIES) < (0.0 if leg.is_by_street else 0.6))
 
     def _earlier(self, number: int) -> int | None:
         """Return an earlier leg whose thing this one names again, with others in between."""

@@ -63,6 +63,12 @@ class Leg:
         return self.aim not in ("junction", "stretch")
 
     @property
+    def is_by_street(self) -> bool:
+        """Whether it ends with a stretch along a road, or one that is counted in blocks."""
+        last = self.moves[-1] if self.moves else None
+        return isinstance(last, Travel) and not last.distance_m
+
+    @property
     def clues(self) -> tuple[str, ...]:
         """The phrases of the other things that it mentions."""
         things = (*self.near, *self.aside, *self.too_far, *self.avoiding)

@@ -1,6 +1,6 @@
 """Where a plan lies on what the camera has seen."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import groupby
 
@@ -11,7 +11,7 @@ from citynav_bt.belief.air_clues import PAIR_M, UNDETECTABLE, Known
 from citynav_bt.belief.air_search import UNSEEN, AirSearch, Indexes, Told
 from citynav_bt.belief.guesses import Belief, Guess, Suspect
 from citynav_bt.belief.hypothesis import Hypothesis, Placement
-from citynav_bt.belief.legs import Leg, Travel
+from citynav_bt.belief.legs import Leg
 from citynav_bt.belief.whereabouts import STORIES, Dreamer, Floats, Habits, offsets
 from citynav_bt.calibration import Weights
 from citynav_bt.geometry import Pose
@@ -88,11 +88,11 @@ def air_search(
     seed: int,
 ) -> AirSearch:
     habits = Habits(**named["habits"])
-    by_streets = any(isinstance(move, Travel) for leg in legs for move in leg.moves)
+    by_streets = any(leg.is_by_street for leg in legs)
     seen_m = sights.streets.block_m if by_streets and sights.streets else None
     # A few blocks, some of them wrongly seen, say only so much.
     block_m = scale.block_m or habits.block_m ** (1 / 3) * (seen_m or habits.block_m) ** (2 / 3)
-    stretch_m = scale.stretch_m or habits.stretch_blocks * block_m
+    stretch_m = scale.stretch_m or habits.stretch_m(block_m, legs)
     dreamer = Dreamer(habits, start, block_m, stretch_m, np.random.default_rng(seed))
     return AirSearch(legs, sights, dreamer, named["air"])
 
@@ -131,12 +131,9 @@ def _guess(search: AirSearch, leg: Leg, told: Told) -> Guess:
     chances = findable / (UNDETECTABLE + findable) / STORIES
     if leg.aim == "stretch" and not leg.clues:
         chances = np.zeros(len(unseen))
-    if leg.place.pick not in (None, "nearest") and suspects:
-        # One that would be picked in its place may stand anywhere round it.
-        around = suspects[0].track.position[:2] + _RING
+    for around, worth in _worth_a_look(leg, suspects):
         missed = search.world.missed(leg.place.what, around) / len(around)
-        unseen = np.vstack([unseen, around])
-        chances = np.append(chances, suspects[0].chance * missed)
+        unseen, chances = np.vstack([unseen, around]), np.append(chances, worth * missed)
     # One place that was seen outweighs any one that was not, but not all of those together.
     is_unseen = told.picks == UNSEEN
     crowd = _crowd(told.spots, np.flatnonzero(is_unseen if is_unseen.mean() > 0.6 else ~is_unseen))
@@ -145,6 +142,15 @@ def _guess(search: AirSearch, leg: Leg, told: Told) -> Guess:
     heading = float(np.angle(np.exp(1j * told.headings[arriving]).sum()))
     sureness = len(crowd) / STORIES
     return Guess(leg, tuple(suspects), unseen, chances, likeliest, sureness, heading, clues)
+
+
+def _worth_a_look(leg: Leg, suspects: Sequence[Suspect]) -> Iterator[tuple[Places, float]]:
+    """Yield the places where a rival, or a thing that tells two apart, would change the choice."""
+    if leg.place.pick not in (None, "nearest") and suspects:
+        yield suspects[0].track.position[:2] + _RING, suspects[0].chance
+    if leg.near and leg.is_a_thing and len(suspects) > 1:
+        for suspect in suspects[:2]:
+            yield suspect.track.position[:2] + _RING / 2, 2 * suspects[1].chance
 
 
 def _clues(search: AirSearch, leg: Leg, told: Told) -> tuple[Track, ...]:

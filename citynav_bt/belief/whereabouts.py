@@ -1,6 +1,7 @@
 """Where a leg's moves lead, as a cloud of stories."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,7 +14,7 @@ from citynav_bt.perception.coverage import Places
 STORIES = 3000
 ASIDE_M = 12.0  # a landmark stands beside the way, not on it
 ASTRAY_REACH = 1.5  # a misread leg may have held several stretches
-SIDE_ANGLE = math.radians(60)  # of a thing "on your left", with nothing else to go on
+SIDE_ANGLE = math.radians(100)  # at most, of a thing "on your left", with nothing else to go on
 
 Floats = NDArray[np.float64]
 
@@ -24,6 +25,7 @@ class Habits:
 
     block_m: float  # while no block has been seen
     stretch_blocks: float  # the length of a stretch that has none stated
+    open_blocks: float  # the same, in a plan that follows no street
     stretch_spread: float
     blocks_spread: float
     metres_spread: float
@@ -31,6 +33,10 @@ class Habits:
     astray: float  # the chance that the directions were misread
     astray_untold: float  # where there are none: people mention turns, so straight on is likelier
     again: float  # the chance that a thing which is named again is the same one
+
+    def stretch_m(self, block_m: float, legs: Sequence[Leg]) -> float:
+        by_streets = any(leg.is_by_street for leg in legs)
+        return block_m * (self.stretch_blocks if by_streets else self.open_blocks)
 
 
 @dataclass(frozen=True, eq=False)
@@ -100,6 +106,10 @@ class Dreamer:
         spread = self.habits.heading_spread * (1 if leg.is_a_thing or leg.along else 0.5)
         headings = here.headings + rng.normal(0, spread, STORIES)
         is_mid_block = leg.aim == "junction" and (before is None or before.aim != "junction")
+        # In "one block, to the tower" and "the tower on your left", it may stand right there.
+        is_at_the_corner = before is not None and before.aim == "junction" and not leg.moves
+        side = {"left": -1, "right": 1}.get(leg.place.side or "", 0) * (not leg.moves)
+        aside = side * SIDE_ANGLE * rng.random(STORIES)
         for move in _moves_of(leg):
             match move:
                 case Turn(angle):
@@ -110,8 +120,10 @@ class Dreamer:
                     lengths_m = self._lengths_m(move, leg)
                     if is_mid_block and move.blocks >= 1:
                         lengths_m = np.abs(lengths_m - self.block_m * rng.random(STORIES) ** 1.5)
+                    if is_at_the_corner:
+                        lengths_m = lengths_m * (rng.random(STORIES) < 0.6)
                     corners.append(places)
-                    places = places + offsets(headings, lengths_m)
+                    places = places + offsets(headings + aside, lengths_m)
                 case Home():
                     corners.append(places)
                     places = np.full((STORIES, 2), [self.start.x, self.start.y], float)
@@ -134,13 +146,11 @@ class Dreamer:
 
     def _factors(self, spread: float) -> Floats:
         """Their logarithms follow Student's t, so that a far longer way is not ruled out."""
-        return np.asarray(np.exp((spread * self.rng.standard_t(5, STORIES)).clip(-2, 1.6)))
+        return np.asarray(np.exp((spread * self.rng.standard_t(8, STORIES)).clip(-2, 1.5)))
 
 
 def _moves_of(leg: Leg) -> tuple[Move, ...]:
     """Return a leg's moves, which end with a stretch."""
-    if not leg.moves and leg.place.side in ("left", "right") and leg.aim != "passed":
-        return (Turn(SIDE_ANGLE if leg.place.side == "right" else -SIDE_ANGLE), Travel())
     last = leg.moves[-1] if leg.moves else None
     arrives = isinstance(last, Travel) or (isinstance(last, Home) and leg.aim == "stretch")
     return leg.moves if arrives else (*leg.moves, Travel())

@@ -61,7 +61,10 @@ class Reconsider(Leaf):
     """
 
     class Args(LeafArgs):
-        min_chance: float = Field(0.8, gt=0, le=1, description="How sure it must be.")
+        min_chance: float = Field(0.4, gt=0, le=1, description="The belief in the other object.")
+        min_likeness: float = Field(
+            0.8, gt=0, le=1, description="How well that must fit its words."
+        )
         passed_m: PositiveFloat = Field(25, description="A place that it came this near is passed.")
         reserve: PositiveInt = Field(200, description="With fewer actions left, it goes on.")
 
@@ -77,7 +80,8 @@ class Reconsider(Leaf):
                 continue
             if guess.best_chance < self.args.min_chance:
                 continue
-            suspect = guess.suspects[0]
+            if (suspect := guess.suspects[0]).track.chance < self.args.min_likeness:
+                continue
             missed_m = _nearest_m(agent.drone.path, (*suspect.placement.path[-1], 0.0))
             if missed_m > self.args.passed_m and agent.drone.actions_left >= self.args.reserve:
                 self._gone_back_to.add(landmark)

@@ -158,10 +158,10 @@ class ApproachLandmark(_LegPlanner):
             0.3,
             description="The chance that more looking finds another, as a share of the belief in "
             "this one, that the drone will stop with. Each look that changes nothing allows as "
-            "much again. It passes a confirmed landmark with three times as much.",
+            "much again. It passes a likely landmark with three times as much.",
         )
         patience: NonNegativeInt = Field(
-            4, description="The searches for a landmark before it may be passed over."
+            3, description="The searches for a landmark before it may be passed over."
         )
         places: PositiveInt = Field(2, description="It is confirmed when seen from this many.")
         within_m: PositiveFloat = Field(85, description="One of them must be this near.")
@@ -215,7 +215,9 @@ class ApproachLandmark(_LegPlanner):
             is_exact = is_last or guess.leg.place.relation or guess.leg.place.pick
             return not is_exact and doubt(guess, confirmation) <= self.args.max_doubt
         self._doubted[landmark] += 1
-        allowed = self.args.max_doubt * self._doubted[landmark] * (1 if is_last else 3)
+        allowed = self.args.max_doubt * self._doubted[landmark]
+        if not is_last and guess.suspects[0].track.chance >= SURE:
+            allowed *= 3
         return doubt(guess, confirmation) <= allowed
 
     def _visit(self, agent: Agent, landmark: int) -> Outcome:

@@ -30,9 +30,9 @@ PATH_SPREAD_M = 30.0
 LEAST_FIT = 1e-4  # some plans are misread
 WEIGHT_STIFFNESS = 30.0  # the precisions of Gaussian priors
 LEVEL_STIFFNESS = 3.0  # for the features that only say that something was seen
-HABIT_STIFFNESS = 20.0  # on logarithms, and on log odds
+HABIT_STIFFNESS = 60.0  # on logarithms, and on log odds
 _LEVELS = ("thing", "several", "same")
-_FITTED_HABITS = ("block_m", "stretch_blocks", "stretch_spread", "heading_spread")
+_FITTED_HABITS = ("block_m", "stretch_blocks", "open_blocks", "stretch_spread", "heading_spread")
 _FITTED_CHANCES = ("astray", "astray_untold")
 
 
@@ -122,7 +122,7 @@ def _fit_of(
     habits: Habits, episode: Episode, legs: Sequence[Leg], ends: dict[int, Floats]
 ) -> float:
     """Return the log density of the known ends, each given the one before."""
-    stretch_m, rng = habits.stretch_blocks * habits.block_m, np.random.default_rng(0)
+    stretch_m, rng = habits.stretch_m(habits.block_m, legs), np.random.default_rng(0)
     dreamer = Dreamer(habits, episode.start, habits.block_m, stretch_m, rng)
     here, total = Whereabouts.at(episode.start), 0.0
     for number, leg in enumerate(legs[: max(ends, default=-1) + 1]):
