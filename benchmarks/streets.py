@@ -92,10 +92,10 @@ def by_camera(count=80, oracles=(), split="val", first=0):
     tell(api.run(episodes=episodes, sim=f"osm:{extract}", models=profile, **options))
 
 
-def with_oracles(**chosen):
+def with_oracles(count=24, **chosen):
     """Puts the loss down to seeing streets, to reading names, or to neither."""
     for oracles in ((), ("streets",), ("streets", "ocr")):
-        by_camera(24, oracles, **chosen)
+        by_camera(count, oracles, **chosen)
 
 
 def without_things(step):
