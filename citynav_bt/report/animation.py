@@ -12,7 +12,7 @@ from PIL.ImageDraw import Draw, ImageDraw
 
 from citynav_bt.errors import InputError
 from citynav_bt.report.flight_map import CHOSEN, INK, REFERENCE, REMEMBERED, RIVAL, FlightMap, font
-from citynav_bt.report.outcome import outcome_of
+from citynav_bt.report.outcome import outcome_of, stopped_on_a_guess
 from citynav_bt.report.steps import steps_of
 from citynav_bt.report.streets import COLOURS, RunStreets, credit_of
 from citynav_bt.runs.folder import Run
@@ -72,7 +72,7 @@ class _Film:
             if decision.views:
                 view = self._view(decision, choice)
             caption = (f"Decision {number + 1} of {len(decisions)}", _planned(decision))
-            if decision.hypotheses:
+            if decision.hypotheses and not decision.by_camera:
                 caption = ("Flying by the map", "the route that fits the whole plan best")
             first = self._frame(view, decision.row, caption, decision, choice)
             # One palette for a decision leaves unchanged pixels equal, which GIF skips.
@@ -94,6 +94,7 @@ class _Film:
         metrics, outcome = self._result.metrics, outcome_of(self._result)
         distance = f"{metrics.ne:.0f} m from the goal, " if metrics else ""
         title = "Stopped" if outcome == "unscored" else outcome.capitalize()
+        title += ", on a guess" if stopped_on_a_guess(self._result) else ""
         return title, distance + counted(self._result.actions, "action")
 
     def _frame(

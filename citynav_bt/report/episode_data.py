@@ -14,8 +14,8 @@ from citynav_bt.benchmark import SUCCESS_RADIUS_M, Ending, Episode, Trajectory
 from citynav_bt.errors import InputError
 from citynav_bt.report.backdrop import CityScene, city_backdrop
 from citynav_bt.report.ground import Ground
-from citynav_bt.report.outcome import outcome_of
-from citynav_bt.report.steps import not_sought, steps_of
+from citynav_bt.report.outcome import outcome_of, stopped_on_a_guess
+from citynav_bt.report.steps import names_like_the_plan, not_sought, steps_of
 from citynav_bt.report.streets import RunStreets
 from citynav_bt.runs.folder import Run
 from citynav_bt.runs.reflown import still_holds
@@ -63,6 +63,7 @@ def flight_data(
     return data | {
         "steps": steps_of(episode, flown, trace, stopped=ending == "stop"),
         "not_sought": not_sought(trace),
+        "names_wanted": names_like_the_plan(trace),
         "choices": choices_of(trace),
     }
 
@@ -113,6 +114,7 @@ def result_row(run: Run, result: EpisodeResult, cause: Cause | None) -> dict[str
     return task_row(run, run.episodes[result.episode_id]) | {
         "difficulty": result.difficulty,
         "outcome": outcome_of(result),
+        "guessed": stopped_on_a_guess(result),
         "cause": cause and cause.label,
         "wrong": cause and cause.decision,
         **{name: round(getattr(result.metrics, name), 6) for name in listed},

@@ -15,11 +15,12 @@ from citynav_bt.benchmark import SUCCESS_RADIUS_M, Episode, Trajectory
 from citynav_bt.geometry import Pose
 from citynav_bt.report.ground import BLANK, Ground, saved
 from citynav_bt.report.streets import RunStreets
-from citynav_bt.trace.choices import Choice
+from citynav_bt.trace.choices import Choice, last_laid
+from citynav_bt.trace.findings import last_streets
 from citynav_bt.trace.format import Decision, Trace, TracedHypothesis
 from citynav_bt.trace.truth import places_of
 
-INK, CHOSEN = "#1c2430", "#ffd21f"
+INK, CHOSEN, FOUND = "#1c2430", "#ffd21f", "#00a896"
 FLOWN, REFERENCE, REMEMBERED, RIVAL = "#ff6b1a", "#1d5fd1", "#9b30d9", "#4b7f8c"
 _FINE = 2  # Pillow draws no smooth lines, so the map is drawn this much larger and then shrunk
 
@@ -48,15 +49,19 @@ class FlightMap:
 
         draw = Draw(self._ground)
         keys = {"flown": FLOWN}
+        for street in last_streets(trace):
+            self._line(draw, street, FOUND, 2)
+            keys["found"] = FOUND
         if episode.reference is not None:
             self._line(draw, episode.reference, REFERENCE, 2)
             keys["reference"] = REFERENCE
         if episode.goal is not None:
             radius = SUCCESS_RADIUS_M * self._side / self._span_m
             draw.circle(self._pixels(episode.goal)[0], radius, outline=REFERENCE, width=2 * _FINE)
-        if laid := [each.hypotheses for each in trace.decisions if each.hypotheses]:
-            self._routes(draw, laid[-1])
-            keys |= {"route chosen": REMEMBERED} | ({"rivals": RIVAL} if laid[-1][1:] else {})
+        if (laid := last_laid(trace)) is not None:
+            hypotheses = trace.decisions[laid].hypotheses
+            self._routes(draw, hypotheses)
+            keys |= {"route chosen": REMEMBERED} | ({"rivals": RIVAL} if hypotheses[1:] else {})
         elif any(each.route and each.route.remembered for each in trace.decisions):
             keys["remembered"] = REMEMBERED
         draw.circle(self._pixels(flown[0])[0], 5 * _FINE, "white", FLOWN, 2 * _FINE)

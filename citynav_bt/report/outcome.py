@@ -17,6 +17,10 @@ Outcome = Literal[
 ]
 
 
+def stopped_on_a_guess(result: EpisodeResult) -> bool:
+    return result.ending == "stop" and bool(result.events.get("best_guesses"))
+
+
 def outcome_of(result: EpisodeResult) -> Outcome:
     """Return the first label that fits, in the order of `Outcome`."""
     if result.succeeded:

@@ -6,16 +6,18 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from rapidfuzz import fuzz, utils
 
-from citynav_bt.benchmark import Episode, Trajectory
+from citynav_bt.benchmark import SUCCESS_RADIUS_M, Episode, Trajectory
 from citynav_bt.geometry import ground_distance
 from citynav_bt.instruction.plan import JUNCTION, START
-from citynav_bt.trace.choices import places_taken_for
-from citynav_bt.trace.format import Span, Trace, TracedHypothesis, TracedPlan
-from citynav_bt.trace.truth import is_on, meant_by
+from citynav_bt.trace.choices import last_laid, places_taken_for
+from citynav_bt.trace.format import Span, Trace, TracedPlan
+from citynav_bt.trace.truth import astray, is_on, meant_by
 
 PASSED_WITHIN_M = 10.0  # of the place where a step was to end
 JOINED_WITHIN = 40  # characters
+ALIKE = 85  # of 100, for a board's words and a thing's
 
 _NOT_SOUGHT = {
     "along": "the route only follows it",
@@ -44,24 +46,40 @@ def steps_of(episode: Episode, flown: Trajectory, trace: Trace, stopped: bool) -
     plan = _plan(trace)
     spans = _joined(plan.spans or _spans_of_things(plan, episode.instruction), episode.instruction)
     steps = [ShownStep(*each) for each in zip(plan.lines, spans, _owned(plan, trace), strict=False)]
-    laid = [decision for decision in trace.decisions if decision.hypotheses]
-    if laid:
-        _time_by_route(steps, laid[-1].hypotheses[0], flown, laid[-1].row)
+    if (laid := last_laid(trace)) is not None:
+        accounted = _time_by_route(steps, trace, laid, flown)
     else:
-        _time_by_landmarks(steps, trace)
+        accounted = _time_by_landmarks(steps, trace)
         _warn(steps, episode, trace)
-    _time_the_rest(steps, plan, flown, trace, stopped)
+    for each in trace.stated:
+        if each.step < len(steps) and each.step not in accounted:
+            steps[each.step].done_row = each.done_row
+            accounted.add(each.step)
+    _time_the_rest(steps, plan, flown, accounted, stopped)
     return steps
 
 
 def not_sought(trace: Trace) -> list[tuple[str, str]]:
-    """Return the things that the plan mentions and the camera does not seek, each with why."""
-    if any(decision.hypotheses for decision in trace.decisions):  # a map weighs them all
+    """Return the things that the plan mentions and that are no landmarks, each with why."""
+    if last_laid(trace) is not None:  # streets weigh them all
         return []
     sought = {landmark.phrase.casefold() for landmark in trace.landmarks}
     things = (thing for step in _plan(trace).steps for thing in things_of(step))
     left = {what: _NOT_SOUGHT[field] for field, what in things if what.casefold() not in sought}
     return list(left.items())
+
+
+def names_like_the_plan(trace: Trace) -> list[str]:
+    """Return the names read from boards that are like something which the plan mentions."""
+    things = {what for step in _plan(trace).steps for _, what in things_of(step)}
+    return [
+        name
+        for name in sorted({each.text for each in trace.findings if each.text})
+        if any(
+            fuzz.token_set_ratio(name, it, processor=utils.default_process) >= ALIKE
+            for it in things
+        )
+    ]
 
 
 def things_of(step: dict[str, Any]) -> Iterator[tuple[str, str]]:
@@ -110,12 +128,14 @@ def _joined(spans: Sequence[Sequence[Span]], instruction: str) -> list[tuple[Spa
 
 def _owned(plan: TracedPlan, trace: Trace) -> Iterator[tuple[int, ...]]:
     """Yield the indices of the landmarks that each step meets."""
-    left = {index: each.phrase.casefold() for index, each in enumerate(trace.landmarks)}
-    for step in plan.steps:
+    landmarks = list(enumerate(trace.landmarks))
+    left = {index: each.phrase.casefold() for index, each in landmarks if each.step is None}
+    for number, step in enumerate(plan.steps):
         met = [what for field, what in things_of(step) if field in ("passing", "to")]
         met = met or [what for field, what in things_of(step) if field == "near"]
-        owned = []
-        for what in map(str.casefold, met):
+        known = [index for index, each in landmarks if each.step == number]
+        owned = [*known]
+        for what in () if known else map(str.casefold, met):
             alike = (index for index, phrase in left.items() if phrase in what or what in phrase)
             if (index := next(alike, None)) is not None:
                 owned.append(index)
@@ -124,36 +144,53 @@ def _owned(plan: TracedPlan, trace: Trace) -> Iterator[tuple[int, ...]]:
 
 
 def _time_by_route(
-    steps: Sequence[ShownStep], route: TracedHypothesis, flown: Trajectory, row: int
-) -> None:
-    for placement in route.placements:
+    steps: Sequence[ShownStep], trace: Trace, laid: int, flown: Trajectory
+) -> set[int]:
+    """Time the steps by where the last route lays them, and return those that it lays."""
+    decision = trace.decisions[laid]
+    route = decision.hypotheses[0]
+    placements = [each for each in route.placements if each.step < len(steps)]
+    row = 0 if decision.by_camera else decision.row
+    for placement in placements:
+        if decision.by_camera and placement is placements[-1]:
+            if not (decision.route and decision.route.visits):  # it was only going to look
+                steps[placement.step].done_row = None
+                break
+            row = max(row, decision.row)
+            if route.unseen_goal:
+                steps[placement.step].warning = f"it found nothing like '{route.unseen_goal}'"
         gaps_m = np.linalg.norm(flown[row:, :2] - placement.path[-1], axis=1)
         near = np.flatnonzero(gaps_m <= PASSED_WITHIN_M)
-        if not near.size or placement.step >= len(steps):
-            return
-        closing = np.diff(gaps_m[near[0] :], append=np.inf) < 0
-        row += int(near[0] + np.argmin(closing))
-        steps[placement.step].done_row = row
+        if near.size:
+            closing = np.diff(gaps_m[near[0] :], append=np.inf) < 0
+            row += int(near[0] + np.argmin(closing))
+        steps[placement.step].done_row = row if near.size else None
+        if not near.size and not decision.by_camera:  # a search may come to the end another way
+            break
+    return {each.step for each in placements}
 
 
-def _time_by_landmarks(steps: Sequence[ShownStep], trace: Trace) -> None:
+def _time_by_landmarks(steps: Sequence[ShownStep], trace: Trace) -> set[int]:
+    """Time the steps that have landmarks, and return them. One that it goes back to is undone."""
     after = [*(decision.progress for decision in trace.decisions[1:]), trace.progress]
     for step in steps:
-        if step.landmarks:
-            passed = zip(trace.decisions, after, strict=False)
-            rows = (each.end_row for each, count in passed if (count or 0) > max(step.landmarks))
-            step.done_row = next(rows, None)
+        for decision, count in zip(trace.decisions, after, strict=False) if step.landmarks else ():
+            if (count or 0) <= max(step.landmarks):
+                step.done_row = None
+            elif step.done_row is None:
+                step.done_row = decision.end_row
+    return {index for index, step in enumerate(steps) if step.landmarks}
 
 
 def _time_the_rest(
-    steps: Sequence[ShownStep], plan: TracedPlan, flown: Trajectory, trace: Trace, stopped: bool
+    steps: Sequence[ShownStep],
+    plan: TracedPlan,
+    flown: Trajectory,
+    accounted: set[int],
+    stopped: bool,
 ) -> None:
-    """The agent keeps no account of a turn or a climb, so each is done when the next step is."""
-    placed = [it.step for each in trace.decisions for h in each.hypotheses for it in h.placements]
-    accounted = {*placed, *(index for index, step in enumerate(steps) if step.landmarks)}
-    finished = stopped and all(
-        step.done_row is not None for index, step in enumerate(steps) if index in accounted
-    )
+    """A step of which the agent keeps no account is done when the next step is."""
+    finished = stopped and (not accounted or steps[max(accounted)].done_row is not None)
     row = len(flown) - 1 if finished and (accounted or len(flown) > 2) else None
     unsure = False
     for index, step in reversed(list(enumerate(steps))):
@@ -162,7 +199,7 @@ def _time_the_rest(
         else:
             step.done_row, step.unsure = row, unsure
     rising = np.diff(flown[:, 2]) < 0
-    if steps and plan.steps[0].get("do") == "climb" and rising[:1].any():
+    if steps and 0 not in accounted and plan.steps[0].get("do") == "climb" and rising[:1].any():
         steps[0].done_row, steps[0].unsure = int(np.cumprod(rising).sum()), False
 
 
@@ -172,10 +209,18 @@ def _warn(steps: Sequence[ShownStep], episode: Episode, trace: Trace) -> None:
         warnings = []
         for index in step.landmarks:
             phrase, truth = trace.landmarks[index].phrase, meant.get(index)
+            if not trace.landmarks[index].sought and index != step.landmarks[-1]:
+                continue  # a miscount on the way matters only if the step ends wrongly
             if index not in places:
                 if index < (trace.progress or 0):
                     warnings.append(f"'{phrase}' was passed over, never found")
-            elif truth and not is_on(places[index][1], truth):
-                away_m = ground_distance(places[index][1], truth.position)
+                continue
+            choice = places[index][1]
+            if truth and not is_on(choice.position, truth):
+                away_m = ground_distance(choice.position, truth.position)
                 warnings.append(f"its '{phrase}' is {away_m:.0f} m from the real one")
+            elif not trace.landmarks[index].sought and episode.reference is not None:
+                away_m, where = astray(episode, trace, index, choice)
+                if away_m > SUCCESS_RADIUS_M:
+                    warnings.append(f"its {phrase} is {where}")
         step.warning = "; ".join(warnings)

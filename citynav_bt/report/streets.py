@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike
 from rapidfuzz import fuzz, utils
 
 from citynav_bt.osm import CREDIT, Bounds
-from citynav_bt.report.steps import things_of
+from citynav_bt.report.steps import ALIKE, things_of
 from citynav_bt.runs.folder import Run
 from citynav_bt.sim.osm import chart
 from citynav_bt.trace.format import Trace
@@ -34,7 +34,6 @@ COLOURS: dict[str, str] = {
 }
 LETTER_SHARE = 0.013  # of a map's side, that a label's letter takes
 BESIDE_M = 60.0  # a place this near the flight is labelled, if the plan mentions its like
-ALIKE = 85  # out of 100
 
 
 @dataclass(frozen=True)

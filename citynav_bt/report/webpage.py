@@ -22,7 +22,19 @@ from citynav_bt.trace.values import counted
 
 PAGE = "report.html"
 
-_SCRIPTS = ("dom", "list", "views", "chart", "map", "plan", "belief", "tree", "episode", "main")
+_SCRIPTS = (
+    "dom",
+    "list",
+    "views",
+    "chart",
+    "found",
+    "map",
+    "plan",
+    "belief",
+    "tree",
+    "episode",
+    "main",
+)
 
 
 def write_report(run: Run) -> Path:

@@ -15,7 +15,8 @@ from citynav_bt.errors import InputError, did_you_mean
 from citynav_bt.runs.folder import Run
 from citynav_bt.runs.reflown import read_reflown
 from citynav_bt.runs.result import EpisodeResult
-from citynav_bt.trace.causes import Cause, Kind, cause_of
+from citynav_bt.runs.strict_causes import cause_under
+from citynav_bt.trace.causes import Cause, Kind
 from citynav_bt.trace.format import read_trace
 
 KINDS: dict[str, Kind] = {kind: kind for kind in get_args(Kind)}
@@ -33,7 +34,7 @@ def found_cause(run: Run, result: EpisodeResult) -> Cause | None:
         with suppress(InputError):  # people delete traces to save room
             trace = read_trace(run.trace_folder(result.episode_id))
             episode, flown = run.episodes[result.episode_id], np.array(result.trajectory)
-            return cause_of(episode, flown, result.ending, result.metrics, trace)
+            return cause_under(run.protocol, episode, flown, result.ending, result.metrics, trace)
     return None
 
 

@@ -30,11 +30,10 @@ from citynav_bt.runs.oracle.boards import true_boards
 from citynav_bt.runs.oracle.streets import TrueStreets
 from citynav_bt.runs.record import Record
 from citynav_bt.runs.result import Cost, EpisodeResult, cost_of
-from citynav_bt.runs.strict_causes import with_broken_rule
+from citynav_bt.runs.strict_causes import cause_under
 from citynav_bt.runs.tasks import given_plan
 from citynav_bt.runs.writer import saving
 from citynav_bt.sim import Simulator
-from citynav_bt.trace.causes import cause_of
 from citynav_bt.trace.format import Trace
 from citynav_bt.trace.live import Feed
 from citynav_bt.trace.streets import keep_streets
@@ -142,7 +141,6 @@ class EpisodeLoop:
                 episode, flight.trajectory, simulator, self.models, agent.street_notes
             )
 
-        cause = cause_of(episode, flight.trajectory, ending, metrics, trace)
         return EpisodeResult(
             episode_id=episode.episode_id,
             trajectory_id=episode.trajectory_id,
@@ -161,7 +159,7 @@ class EpisodeLoop:
             tracing_seconds=recorder.seconds,
             events=dict(sorted(agent.events.items())),
             cost=dict(sorted(recorder.cost.items())),
-            cause=with_broken_rule(cause, protocol, episode, flight.trajectory, ending),
+            cause=cause_under(protocol, episode, flight.trajectory, ending, metrics, trace),
             trajectory=flight.trajectory.tolist(),
         )
 

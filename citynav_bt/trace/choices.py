@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from typing import Literal
 
 from citynav_bt.geometry import Position, ground_distance
-from citynav_bt.trace.format import Decision, Trace
+from citynav_bt.trace.format import Decision, Trace, TracedHypothesis, TracedLandmark, TracedVisit
 
 SAME_WITHIN_M = 15.0  # two places this near are taken for one object
 
@@ -15,6 +16,8 @@ class Choice:
     position: Position
     landmark: int | None = None  # its index, where the agent took the object for that landmark
     seen: tuple[int, int] | None = None  # the latest decision with a box on it, and that sighting
+    spot: Position | None = None  # where the drone was to be, if not at the object itself
+    kind: Literal["object", "place", "last resort"] = "object"  # a junction is a place
 
 
 def choices_of(trace: Trace) -> list[Choice | None]:
@@ -26,17 +29,25 @@ def choices_of(trace: Trace) -> list[Choice | None]:
     ]
 
 
-def places_taken_for(trace: Trace) -> dict[int, tuple[int, Position]]:
-    """Return where each landmark was last taken to be, with the decision that first said so."""
-    places: dict[int, tuple[int, Position]] = {}
+def places_taken_for(trace: Trace) -> dict[int, tuple[int, Choice]]:
+    """Return what each landmark was last taken to be, with the decision that first said so."""
+    places: dict[int, tuple[int, Choice]] = {}
     for number, decision in enumerate(trace.decisions):
         for choice in _chosen(decision, trace):
             if choice.landmark is None:
                 continue
-            since, earlier = places.get(choice.landmark, (number, choice.position))
-            moved = ground_distance(earlier, choice.position) > SAME_WITHIN_M
-            places[choice.landmark] = (number if moved else since, choice.position)
+            since, earlier = places.get(choice.landmark, (number, choice))
+            moved = ground_distance(earlier.position, choice.position) > SAME_WITHIN_M
+            places[choice.landmark] = (number if moved else since, choice)
     return places
+
+
+def last_laid(trace: Trace) -> int | None:
+    """Return the last decision that laid the plan along streets, unless it then left them."""
+    for number, decision in reversed(list(enumerate(trace.decisions))):
+        if decision.hypotheses or decision.likeliest:
+            return number if decision.hypotheses else None
+    return None
 
 
 def is_last_resort(decision: Decision) -> bool:
@@ -52,14 +63,32 @@ def _chosen(decision: Decision, trace: Trace) -> Iterator[Choice]:
         yield Choice(target.phrase, target.position, target.landmark)
     if decision.route is None:
         return
-    phrases = {index: landmark.phrase for index, landmark in enumerate(trace.landmarks)}
+    if decision.likeliest and is_last_resort(decision):
+        yield from _last_resort(decision.route.visits, decision.likeliest, trace)
+        return
+    landmarks = dict(enumerate(trace.landmarks))
     for visit in reversed(decision.route.visits):
-        yield Choice(phrases.get(visit.landmark, "landmark"), visit.position, visit.landmark)
-    if is_last_resort(decision):
-        last = len(phrases) - 1
-        beliefs = (each.suspects for each in reversed(trace.decisions) if each.suspects)
-        for suspect in [each for each in next(beliefs, ()) if each.landmark == last][:1]:
-            yield Choice(phrases[last], suspect.position, last)
+        landmark = landmarks.get(visit.landmark, TracedLandmark("landmark"))
+        choice = Choice(landmark.phrase, visit.position, visit.landmark, spot=visit.spot)
+        yield choice if landmark.sought else replace(choice, kind="place")
+
+
+def _last_resort(
+    visits: Sequence[TracedVisit], likeliest: TracedHypothesis, trace: Trace
+) -> Iterator[Choice]:
+    """It takes an object for the goal only if the likeliest hypothesis ends by one."""
+    beliefs = (each.suspects for each in reversed(trace.decisions) if each.suspects)
+    suspects = () if likeliest.unseen_goal else next(beliefs, ())
+    for visit, landmark in zip(visits[-1:], trace.landmarks[-1:], strict=False):
+        choice = Choice(landmark.phrase, visit.position, spot=visit.position, kind="last resort")
+        own = [each.position for each in suspects if each.landmark == visit.landmark]
+        if not landmark.sought:
+            yield replace(choice, landmark=visit.landmark)
+        elif own:
+            nearest = min(own, key=lambda position: ground_distance(position, visit.position))
+            yield replace(choice, landmark=visit.landmark, position=nearest)
+        else:
+            yield choice
 
 
 def _last_seen(choice: Choice, decisions: Sequence[Decision]) -> tuple[int, int] | None:

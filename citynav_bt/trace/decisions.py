@@ -1,9 +1,10 @@
 """Groups the steps of leaves into decisions."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import pairwise
+from itertools import chain, pairwise
 
+from citynav_bt.trace.findings import Findings, dated
 from citynav_bt.trace.format import (
     Decision,
     LeafRun,
@@ -39,6 +40,9 @@ class Step:
     hypotheses: tuple[TracedHypothesis, ...] = ()
     suspects: tuple[TracedSuspect, ...] | None = None
     inspected: Target | None = None
+    by_camera: bool = False
+    likeliest: TracedHypothesis | None = None
+    findings: dict[str, Findings] = field(default_factory=dict)  # by the key that holds them
 
     @property
     def running(self) -> bool:
@@ -46,16 +50,28 @@ class Step:
 
     @property
     def thinks(self) -> bool:
-        """Whether it looked or asked a model."""
-        return bool(self.calls or self.scenes)
+        """Whether it looked or asked a model. A board that is read in passing decides nothing."""
+        return bool(self.scenes) or any(call.role != "ocr" for call in self.calls)
 
 
-def decisions_of(steps: Sequence[Step]) -> tuple[Decision, ...]:
-    """Return the decisions that an episode's steps make up."""
+def decisions_of(steps: Sequence[Step]) -> tuple[tuple[Decision, ...], Findings]:
+    """Return the decisions that an episode's steps make up, and what was found for them."""
     groups = split_after_flying(steps)
     for earlier, later in pairwise(groups):
         _return_bookkeeping(earlier, later)
-    return tuple(_decision(group) for group in groups)
+    return tuple(map(_decision, groups)), tuple(dated(_known(groups)))
+
+
+def _known(groups: list[list[Step]]) -> Iterator[Findings]:
+    """Yield what each decision knew before it flew. The last also has what it met on its way."""
+    latest: dict[str, Findings] = {}
+    for group in groups:
+        known = latest
+        for step in group:
+            if step.findings:
+                latest = latest | step.findings
+                known = latest if step.row == group[0].row or group is groups[-1] else known
+        yield tuple(chain.from_iterable(known.values()))
 
 
 def split_after_flying(steps: Sequence[Step]) -> list[list[Step]]:
@@ -88,8 +104,9 @@ def _return_bookkeeping(earlier: list[Step], later: list[Step]) -> None:
 def _decision(steps: list[Step]) -> Decision:
     views, sightings = _merged([scene for step in steps for scene in step.scenes])
     orois = [step.oroi for step in steps if step.oroi]
-    routes = [step.route for step in steps if step.route]
     before_flying = [step for step in steps if step.row == steps[0].row]
+    hypotheses = next((step.hypotheses for step in steps[::-1] if step.hypotheses), ())
+    likeliest = next((step.likeliest for step in steps[::-1] if step.likeliest), None)
     return Decision(
         row=steps[0].row,
         end_row=steps[-1].row + steps[-1].actions,
@@ -99,11 +116,24 @@ def _decision(steps: list[Step]) -> Decision:
         views=views,
         sightings=sightings,
         oroi=orois[-1] if orois else None,
-        route=routes[-1] if routes else None,
-        hypotheses=next((step.hypotheses for step in steps[::-1] if step.hypotheses), ()),
+        route=_route(steps),
+        hypotheses=hypotheses,
         suspects=next((step.suspects for step in steps[::-1] if step.suspects is not None), ()),
         inspected=next((step.inspected for step in steps[::-1] if step.inspected), None),
+        by_camera=any(step.by_camera for step in steps),
+        likeliest=None if hypotheses else likeliest,
     )
+
+
+def _route(steps: list[Step]) -> TracedRoute | None:
+    """Return the last route, with the visits of earlier ones that needed no flying to reach."""
+    planned = [(step.route, step.progress or 0) for step in steps if step.route]
+    if not planned:
+        return None
+    last, progress = planned[-1]
+    visits = {it.landmark: it for route, _ in planned[:-1] for it in route.visits}
+    reached = (visit for visit in visits.values() if visit.landmark < progress)
+    return replace(last, visits=(*reached, *last.visits))
 
 
 def _merged(scenes: list[KeptScene]) -> tuple[tuple[TracedView, ...], tuple[TracedSighting, ...]]:

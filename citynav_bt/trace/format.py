@@ -10,7 +10,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -27,6 +27,10 @@ POINTS_FILE = "points.npy"  # float32 rows of x, y, z and an index into `Trace.p
 
 Box = tuple[float, float, float, float]  # left, top, right, bottom
 Span = tuple[int, int]  # of the instruction, in code points
+Spots = tuple[tuple[float, float], ...]  # x and y
+FindingKind = Literal[
+    "street", "junction", "open place", "dead end", "frontier", "name", "light", "light seen once"
+]
 
 
 @dataclass(frozen=True)
@@ -69,6 +73,8 @@ class TracedCall:
 class TracedLandmark:
     phrase: str
     span: Span | None = None  # where the instruction names it
+    sought: bool = True  # by the detector, unlike a junction or the end of a stretch
+    step: int | None = None  # of the plan, where the tree keeps a belief
 
 
 @dataclass(frozen=True)
@@ -85,6 +91,7 @@ class TracedPlan:
 class TracedVisit:
     landmark: int
     position: Position
+    spot: Position | None = None  # where the drone was to be, if not at the landmark itself
 
 
 @dataclass(frozen=True)
@@ -99,7 +106,7 @@ class TracedRoute:
 @dataclass(frozen=True)
 class TracedPlacement:
     step: int  # an index into the plan's steps
-    path: tuple[tuple[float, float], ...]
+    path: Spots
     score: float
 
 
@@ -109,6 +116,27 @@ class TracedHypothesis:
 
     placements: tuple[TracedPlacement, ...]
     chance: float
+    unseen_goal: str | None = None  # what it is to end at, if nothing like that was known
+
+
+@dataclass(frozen=True)
+class Finding:
+    """A street's centre line, or something at one spot, to the metre."""
+
+    kind: FindingKind
+    spots: tuple[tuple[int, int], ...]
+    text: str = ""  # as read from a board
+    remembered: bool = False
+    since: int = 0  # the first decision that knew it
+    until: int | None = None  # the first that no longer did
+
+
+@dataclass(frozen=True)
+class StatedStep:
+    """A step of the plan that was flown as it is stated, with no search."""
+
+    step: int
+    done_row: int | None = None  # of the trajectory; None where it was not finished
 
 
 @dataclass(frozen=True)
@@ -171,6 +199,7 @@ class TracedSuspect:
     position: Position
     chance: float
     width_m: float = 0.0
+    footprint: Spots = ()  # the outline of a landmark's likeliest object
 
 
 @dataclass(frozen=True)
@@ -189,6 +218,8 @@ class Decision:
     hypotheses: tuple[TracedHypothesis, ...] = ()  # the one that was flown, then its rivals
     suspects: tuple[TracedSuspect, ...] = ()  # the likeliest few for each landmark
     inspected: Target | None = None  # an object that it flew to see better
+    by_camera: bool = False  # its hypotheses lie on streets that it saw, and not on a map
+    likeliest: TracedHypothesis | None = None  # in the open air, when it planned its route
 
 
 @dataclass(frozen=True)
@@ -204,6 +235,8 @@ class Trace:
     phrases: tuple[str, ...] = ()  # the labels of the kept points
     traceback: str | None = None
     plan: TracedPlan | None = None
+    findings: tuple[Finding, ...] = ()
+    stated: tuple[StatedStep, ...] = ()
 
 
 _ADAPTER = TypeAdapter(Trace)

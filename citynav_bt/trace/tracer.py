@@ -9,19 +9,27 @@ from typing import Literal, cast
 
 from citynav_bt.belief.guesses import Belief, Suspect
 from citynav_bt.belief.hypothesis import Hypotheses, Hypothesis
+from citynav_bt.belief.partial_map import StreetBelief
 from citynav_bt.instruction.plan import Plan
+from citynav_bt.instruction.plan import Step as PlanStep
+from citynav_bt.memory.street_notes import StreetNotes
 from citynav_bt.models.roles import Call
 from citynav_bt.perception.scene import Scene
+from citynav_bt.perception.signs import SeenSigns
+from citynav_bt.perception.street_graph import StreetGraph
 from citynav_bt.planning.landmark import Landmarks
 from citynav_bt.planning.oroi import Oroi
 from citynav_bt.planning.route import Route
 from citynav_bt.trace.decisions import Step, decisions_of, split_after_flying
+from citynav_bt.trace.findings import remembered_in, signs_in, streets_in
 from citynav_bt.trace.format import (
     FORMAT,
     Decision,
     NodeStatus,
+    StatedStep,
     Target,
     Trace,
+    TracedHypothesis,
     TracedLandmark,
     TracedNode,
     TracedPlan,
@@ -38,7 +46,7 @@ from citynav_bt.trace.values import (
     rounded,
     short_text,
 )
-from citynav_bt.tree import NodeSpec, Outcome
+from citynav_bt.tree import NodeSpec, Outcome, Status
 
 KeepImages = Literal["all", "failures", "none"]
 
@@ -61,6 +69,10 @@ class Tracer:
         self._landmarks: tuple[TracedLandmark, ...] = ()
         self._plan: TracedPlan | None = None
         self._progress: int | None = None
+        self._likeliest: TracedHypothesis | None = None
+        self._plan_steps: tuple[PlanStep, ...] = ()
+        self._stated: dict[int, int | None] = {}  # the row at which each of those was done
+        self._stating: dict[int, int] = {}  # the one that each `ForEachStep` is at
 
     def leaf_started(self, node: NodeSpec) -> None:
         with self._timed():
@@ -75,6 +87,8 @@ class Tracer:
             step.statuses[node.index] = NodeStatus(outcome.status, outcome.reason)
             if node.index == step.node and step.outcome is None:
                 step.outcome = step.statuses[node.index]
+            if outcome.status is not Status.RUNNING:
+                self._end_stated(node, is_done=outcome.status is Status.SUCCESS)
 
     def wrote(self, node: NodeSpec, key: str, value: object) -> None:
         with self._timed():
@@ -87,19 +101,52 @@ class Tracer:
                     step.oroi = Target(value.phrase, rounded(value.position), value.landmark)
                 case Belief():
                     step.suspects = kept_suspects(value)
+                    self._take_belief(value)
+                case StreetBelief():
+                    step.by_camera = True
+                case StreetGraph():
+                    step.findings[key] = streets_in(value)
+                case SeenSigns():
+                    step.findings[key] = signs_in(value)
+                case (StreetNotes(), *_):
+                    step.findings[key] = remembered_in(cast(tuple[StreetNotes, ...], value))
+                case PlanStep() if node.children:
+                    self._begin_stated(node, value)
                 case Suspect(track=track):
                     step.inspected = Target(track.phrase, rounded(track.position))
                 case Route():
-                    step.route = kept_route(value)
+                    step.route, step.likeliest = kept_route(value), self._likeliest
                 case Plan():
-                    self._plan = kept_plan(value)
+                    self._plan, self._plan_steps = kept_plan(value), value.steps
                 case (Hypothesis(), *_):
                     step.hypotheses = tuple(map(kept_hypothesis, cast(Hypotheses, value)))
                 case int() if key == "progress":
                     self._progress = value
                 case tuple() if is_landmarks(value):
-                    listed = cast(Landmarks, value)
-                    self._landmarks = tuple(TracedLandmark(it.phrase, it.span) for it in listed)
+                    self._landmarks = tuple(
+                        TracedLandmark(it.phrase, it.span, it.sought)
+                        for it in cast(Landmarks, value)
+                    )
+
+    def _take_belief(self, belief: Belief) -> None:
+        self._likeliest = next(map(kept_hypothesis, belief.hypotheses), None)
+        if len(belief.guesses) == len(self._landmarks):
+            self._landmarks = tuple(
+                replace(landmark, step=guess.leg.index if guess.leg.index >= 0 else None)
+                for landmark, guess in zip(self._landmarks, belief.guesses, strict=True)
+            )
+
+    def _begin_stated(self, loop: NodeSpec, plan_step: PlanStep) -> None:
+        self._end_stated(loop, is_done=True)
+        for index, each in enumerate(self._plan_steps):
+            if each is plan_step:
+                self._stating[loop.index] = index
+                self._stated.setdefault(index, None)
+
+    def _end_stated(self, loop: NodeSpec, *, is_done: bool) -> None:
+        index = self._stating.pop(loop.index, None)
+        if index is not None and is_done:
+            self._stated[index] = self._actions()
 
     def model_called(self, call: Call) -> None:
         """Put a call down to the leaf that is stepping."""
@@ -124,7 +171,7 @@ class Tracer:
 
     def _trace(self, images: bool) -> Trace:
         self._end_step()
-        decisions = decisions_of(self._steps)
+        decisions, findings = decisions_of(self._steps)
         return Trace(
             format=FORMAT,
             nodes=tuple(_outline(self._root)),
@@ -134,6 +181,8 @@ class Tracer:
             images=images,
             phrases=tuple(self._album.phrases) if images else (),
             plan=self._plan,
+            findings=findings,
+            stated=tuple(StatedStep(*each) for each in self._stated.items()),
         )
 
     def _end_step(self) -> None:

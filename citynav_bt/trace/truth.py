@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from citynav_bt.benchmark import Episode, TrueLandmark
 from citynav_bt.geometry import Position, ground_distance
+from citynav_bt.trace.choices import Choice, last_laid
 from citynav_bt.trace.format import Trace
 
 PLACED_WITHIN_M = 15.0  # of an object's footprint
@@ -21,6 +22,7 @@ def meant_by(trace: Trace, truths: Sequence[TrueLandmark]) -> dict[int, TrueLand
         (_likeness(landmark.phrase, truth.phrase), index, place)
         for index, landmark in enumerate(trace.landmarks)
         for place, truth in enumerate(truths)
+        if landmark.sought
     ]
     places: dict[int, int] = {}
     for likeness, index, place in sorted(pairs, key=lambda pair: -pair[0]):
@@ -41,13 +43,43 @@ def gaps_m(places: ArrayLike, path: ArrayLike) -> NDArray[np.float64]:
     return np.asarray(shapely.distance(shapely.points(np.atleast_2d(places)[:, :2]), line))
 
 
+def ends_plan(trace: Trace, landmark: int) -> bool:
+    """Tell whether a landmark is the last, with no return or stated stretch after it."""
+    step = trace.landmarks[landmark].step
+    later = trace.plan.steps[step + 1 :] if trace.plan and step is not None else ()
+    return landmark == len(trace.landmarks) - 1 and all(each.get("do") != "go" for each in later)
+
+
+def astray(episode: Episode, trace: Trace, landmark: int, choice: Choice) -> tuple[float, str]:
+    """Return how far a landmark's spot is from where it should be, and that in words.
+
+    A course tells which junction is meant. Otherwise any place on the reference path will do,
+    but for the goal.
+    """
+    assert episode.reference is not None
+    count = len(trace.landmarks)
+    zones = [*episode.course.passing, episode.course.goal] if episode.course else []
+    has_a_zone_each = zones and len(zones) == count + (not ends_plan(trace, count - 1))
+    path: ArrayLike
+    if has_a_zone_each and not trace.landmarks[landmark].sought:
+        path, name = zones[landmark].outline, zones[landmark].name
+    elif ends_plan(trace, landmark):
+        path, name = episode.reference[-1:], "the goal"
+    else:
+        path, name = episode.reference, "the reference path"
+    gap_m = float(gaps_m(choice.spot or choice.position, path)[0])
+    return gap_m, f"{gap_m:.0f} m from {name}"
+
+
 def places_of(episode: Episode, flown: ArrayLike, trace: Trace | None) -> NDArray[np.float64]:
     """Return x and y of all that a map of a flight should hold."""
     paths = [np.asarray(flown)]
     if episode.reference is not None:
         paths.append(episode.reference)
     paths += [np.array([landmark.position]) for landmark in episode.true_landmarks]
-    for decision in trace.decisions if trace else ():
+    # Earlier hypotheses run far into streets that were never seen.
+    if trace and (laid := last_laid(trace)) is not None:
+        decision = trace.decisions[laid]
         likely = [each for each in decision.hypotheses[1:] if each.chance >= RIVAL_SHOWN_FROM]
         routes = (*decision.hypotheses[:1], *likely)
         paths += [np.array(each.path) for route in routes for each in route.placements]

@@ -5,10 +5,12 @@ import io
 import re
 import reprlib
 from dataclasses import dataclass, fields, replace
+from functools import lru_cache
 from weakref import WeakKeyDictionary
 
 import numpy as np
 import PIL.Image
+import shapely
 from numpy.typing import NDArray
 
 from citynav_bt.belief.guesses import Belief
@@ -17,12 +19,14 @@ from citynav_bt.geometry import Position, View
 from citynav_bt.instruction.plan import Plan
 from citynav_bt.instruction.wording import describe
 from citynav_bt.models.roles import Call, Mask
+from citynav_bt.perception.extent import Extent
 from citynav_bt.perception.scene import Scene, Sighting
 from citynav_bt.planning.landmark import Landmark
 from citynav_bt.planning.oroi import Oroi
 from citynav_bt.planning.route import Route
 from citynav_bt.trace.format import (
     POINTS_FILE,
+    Spots,
     TracedCall,
     TracedHypothesis,
     TracedMask,
@@ -39,6 +43,7 @@ IMAGE_SIDE_PX = 640  # larger views are shrunk
 JPEG_QUALITY = 80
 POINTS_PER_SIGHTING = 200
 SUSPECTS_PER_LANDMARK = 3
+SIMPLIFIED_M = 0.7
 
 _SHORT = reprlib.Repr()
 _SHORT.maxstring = _SHORT.maxother = 400
@@ -95,16 +100,20 @@ def kept_plan(plan: Plan) -> TracedPlan:
 
 
 def kept_route(route: Route) -> TracedRoute:
-    visits = (TracedVisit(int(each.landmark), rounded(each.position)) for each in route.visits)
+    visits = (
+        TracedVisit(int(each.landmark), rounded(each.position), each.spot and rounded(each.spot))
+        for each in route.visits
+    )
     return TracedRoute(tuple(map(rounded, route.waypoints)), tuple(visits), route.remembered)
 
 
 def kept_hypothesis(hypothesis: Hypothesis) -> TracedHypothesis:
     placements = []
     for each in hypothesis.placements:
-        path = tuple((round(x, 1), round(y, 1)) for x, y in each.path)
-        placements.append(TracedPlacement(each.step, path, round(each.score, 2)))
-    return TracedHypothesis(tuple(placements), round(hypothesis.chance, 3))
+        is_a_line = len(set(each.path)) > 1
+        shape = shapely.LineString(each.path) if is_a_line else shapely.Point(each.path[0])
+        placements.append(TracedPlacement(each.step, _spots(shape), round(each.score, 2)))
+    return TracedHypothesis(tuple(placements), round(hypothesis.chance, 3), hypothesis.unseen_goal)
 
 
 def kept_suspects(belief: Belief) -> tuple[TracedSuspect, ...]:
@@ -114,10 +123,24 @@ def kept_suspects(belief: Belief) -> tuple[TracedSuspect, ...]:
             rounded(each.track.position),
             round(each.chance, 3),
             round(float(each.track.width_m), 1),
+            _outline(each.track.extent) if each is guess.suspects[0] else (),
         )
         for landmark, guess in enumerate(belief.guesses)
         for each in guess.suspects[:SUSPECTS_PER_LANDMARK]
     )
+
+
+@lru_cache(maxsize=64)
+def _outline(extent: Extent) -> Spots:
+    if not extent.is_measured:
+        return ()
+    hull = shapely.concave_hull(shapely.MultiPoint(extent.footprint), ratio=0.4)
+    return _spots(hull.buffer(max(extent.spacing_m / 2, 1), quad_segs=1).exterior)
+
+
+def _spots(shape: shapely.Geometry) -> Spots:
+    simpler = shapely.simplify(shape, SIMPLIFIED_M)
+    return tuple((x, y) for x, y in shapely.get_coordinates(simpler).round(1).tolist())
 
 
 @dataclass(frozen=True)

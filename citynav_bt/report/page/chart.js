@@ -117,7 +117,7 @@ class Chart {
       goal && keyEntry("dot", "goal", `within ${radius} m of the goal`),
       landmarks.length > 0 && keyEntry("dot", "landmark", "real landmark"),
       landmarks.some(({ lookalikes }) => lookalikes.length) && keyEntry("dot", "lookalike", "its lookalike"),
-      names.length > 0 && [keyEntry("dot", "signal", "traffic lights"), keyEntry("dot", "venue", "a place like one in the plan")],
+      names.length > 0 && [keyEntry("dot", "signal", "real traffic lights"), keyEntry("dot", "venue", "a place like one in the plan")],
     ];
   }
 
@@ -136,19 +136,28 @@ class Chart {
       if (angle_deg === null) return [this.dot(spot, 4, { class: "venue" }, text), this.text(spot, text, -12)];
       return this.text(spot, text, 0, { class: "street", transform: `rotate(${-angle_deg} ${spot[1]} ${-spot[0]})` });
     };
-    return [labels.map(label), landmarks.map(({ phrase, position, radius_m }) => this.text(position, phrase, -radius_m / this.pixel - 13))];
+    const once = new Map(landmarks.map((each) => [String(each.position), each])); // a return names one twice
+    return [labels.map(label), [...once.values()].map(({ phrase, position, radius_m }) => this.text(position, phrase, -radius_m / this.pixel - 13))];
   }
 
   dot([north, east], pixels, attributes, title) {
     return svg("circle", { cx: east, cy: -north, r: pixels * this.pixel, ...attributes }, svg("title", {}, title));
   }
 
-  /** Text that stands above or below its place moves further that way until it finds room. */
-  text([north, east], text, pixelsDown = 0, attributes = {}) {
+  textBox([north, east], text, pixelsDown) {
     const size = Math.min(12 * this.pixel, Math.max(this.square.side / 45, 9 * this.pixel));
-    const box = { x: east, y: -north + pixelsDown * this.pixel, half: 0.33 * size * String(text).length };
-    const overlaps = (other) => Math.abs(other.y - box.y) < size && Math.abs(other.x - box.x) < other.half + box.half;
-    while (pixelsDown && this.written.some(overlaps)) box.y += (Math.sign(pixelsDown) * size) / 3;
+    return { x: east, y: -north + pixelsDown * this.pixel, half: 0.33 * size * String(text).length, size };
+  }
+
+  isFree({ x, y, half, size }) {
+    return !this.written.some((other) => Math.abs(other.y - y) < size && Math.abs(other.x - x) < other.half + half);
+  }
+
+  /** Text that stands above or below its place moves further that way until it finds room. */
+  text(position, text, pixelsDown = 0, attributes = {}) {
+    const box = this.textBox(position, text, pixelsDown);
+    const { size } = box;
+    while (pixelsDown && !this.isFree(box)) box.y += (Math.sign(pixelsDown) * size) / 3;
     this.written.push(box);
     return svg("text", { x: box.x, y: box.y, "font-size": size, "stroke-width": size / 4, ...attributes }, text);
   }

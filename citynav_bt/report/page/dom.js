@@ -48,6 +48,10 @@ function outcomeBadge(outcome) {
   return html("span", { class: `badge ${outcomeKind(outcome)}` }, outcome);
 }
 
+function guessBadge({ guessed }) {
+  return guessed && html("span", { class: "badge guess", title: "It stopped where it was not sure." }, "on a guess");
+}
+
 /** The address holds all the page's state: the list's filters and order, an episode, a decision. */
 function address() {
   return new URLSearchParams(location.hash.slice(1));

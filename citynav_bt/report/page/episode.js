@@ -58,7 +58,7 @@ class EpisodePage {
       `scene ${row.scene}`,
       row.difficulty,
       ...row.tags,
-      ENDINGS[this.episode.ending],
+      row.guessed ? "it stopped where it was not sure" : ENDINGS[this.episode.ending],
       this.episode.limit,
       counted(this.episode.trajectory.length - 1, "action"),
       row.ne != null && `ended ${row.ne.toFixed(1)} m from the goal · SPL ${percent(row.spl)} · nDTW ${percent(row.ndtw)}`,
@@ -71,6 +71,7 @@ class EpisodePage {
       html("a", { href: addressWith({ episode: null, decision: null }) }, "← All episodes"),
       html("h2", { id: "episode-id" }, row.id),
       outcomeBadge(row.outcome),
+      guessBadge(row),
       html("span", { class: "quiet" }, facts.filter(Boolean).join(" · ")),
       html("span", { class: "pager" }, link(-1, "‹ previous"), " ", link(1, "next ›")),
     ];
@@ -115,7 +116,7 @@ class EpisodePage {
   show(index) {
     const { episode, decisions } = this;
     const last = decisions.length - 1;
-    index ??= episode.ending ? decisions.findIndex(({ views, hypotheses }) => views || hypotheses) : last;
+    index ??= episode.ending ? decisions.findIndex(({ views, hypotheses, likeliest }) => views || hypotheses || likeliest) : last;
     this.index = Math.max(0, Math.min(index, last));
     const decision = decisions[this.index];
     if (!decision) return;

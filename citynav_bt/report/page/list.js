@@ -7,7 +7,7 @@ const COLUMNS = [
   { key: "id", title: "episode", show: (id, row) => html("a", { href: episodeLink(row) }, id) },
   { key: "scene" },
   { key: "difficulty" },
-  { key: "outcome", show: outcomeBadge },
+  { key: "outcome", show: (outcome, row) => [outcomeBadge(outcome), " ", guessBadge(row)] },
   { key: "cause", show: (cause, row) => (row.wrong == null ? cause : html("a", { href: episodeLink(row, row.wrong) }, cause)) },
   { key: "ne", title: "NE (m)", hint: "navigation error", numeric: true, show: (metres) => metres.toFixed(1) },
   { key: "spl", title: "SPL", hint: "success weighted by path length", numeric: true, show: percent },

@@ -6,9 +6,12 @@ function routeOf({ placements }) {
   return placements.flatMap(({ path }) => path);
 }
 
-/** Returns the latest value of one of a decision's lists, which holds until another replaces it. */
-function latest(decisions, index, part) {
-  return decisions.slice(0, index + 1).findLast((decision) => decision[part])?.[part] ?? [];
+/** Returns what was believed at a decision: its own account, or else the latest before it. */
+function believedAt(decisions, index) {
+  const last = (has) => decisions.slice(0, index + 1).findLast(has) ?? {};
+  const { hypotheses = [], likeliest, by_camera } = last((each) => each.hypotheses || each.likeliest);
+  const { suspects = [] } = last((each) => each.suspects || each.likeliest || each.hypotheses);
+  return { hypotheses, likeliest, by_camera, suspects };
 }
 
 class MapPanel {
@@ -39,7 +42,8 @@ class MapPanel {
     const { trajectory, ending } = this.episode;
     const decision = decisions[index];
     const flown = trajectory.slice(0, decision ? decision.end_row + 1 : undefined);
-    const hypotheses = decision ? latest(decisions, index, "hypotheses") : [];
+    const { hypotheses, likeliest } = believedAt(decisions, index);
+    const found = decision ? foundBy(this.episode.trace, index) : [];
     this.index = index;
     chart.frame(this.square(decision, hypotheses));
     chart.draw(
@@ -47,17 +51,21 @@ class MapPanel {
         decision?.views?.map((view) => this.cone(view)),
         hypotheses.slice(1).map((rival, rank) => pathLine(`rival ${rank + 1 === this.picked ? "picked" : ""}`, routeOf(rival))),
         decisions.map((each) => each.route?.remembered && this.route("remembered", each)),
+        [likeliest, decision?.route?.remembered ? null : hypotheses[0]].map((each) => each && pathLine("laid", routeOf(each))),
+        foundStreets(found),
       ],
       [
         pathLine("to-come", trajectory),
         pathLine("casing", flown),
         pathLine("flown", flown),
-        decision?.route && !decision.hypotheses && this.route("route", decision),
+        decision?.route && (!decision.hypotheses || decision.by_camera) && this.route("route", decision),
         decisions.map((each, number) => this.stop(each, number)),
-        this.routeMarks(hypotheses),
+        foundDots(chart, found, this.episode.names_wanted),
         decision && this.beliefs(index),
         chart.start(trajectory[0]),
         ending && chart.end(trajectory.at(-1)),
+        this.routeMarks(likeliest ? [likeliest] : hypotheses),
+        foundNames(chart, found, this.episode.names_wanted, this.zoom.value === "decision"),
         this.wrongStop(),
         this.drone(decision && (ending || index < decisions.length - 1) ? trajectory[decision.row] : trajectory.at(-1)),
       ],
@@ -85,11 +93,16 @@ class MapPanel {
       keyEntry("dot", "stop", "a decision"),
       this.episode.cause?.decision != null && keyEntry("dot", "wrong", "the first wrong one"),
       this.chart.key(),
-      has("hypotheses")
-        ? [keyEntry("line", "remembered", "route chosen"), keyEntry("dot", "step-end", "end of a step"), keyEntry("line", "rival", "rival route")]
-        : [keyEntry("line", "route", "planned"), this.decisions.some(({ route }) => route?.remembered) && keyEntry("line", "remembered", "remembered")],
-      has("views") && [keyEntry("wedge", "cone", "a view"), keyEntry("dot", "suspect", "an object, in its phrase's colour")],
-      this.episode.choices?.some(Boolean) && keyEntry("dot", "choice", "the object chosen"),
+      foundKey(this.episode),
+      this.decisions.some(({ route, hypotheses, by_camera }) => route && (by_camera || !hypotheses)) && keyEntry("line", "route", "planned"),
+      this.decisions.some(({ route }) => route?.remembered) && keyEntry("line", "remembered", has("hypotheses") ? "route chosen" : "remembered"),
+      (has("likeliest") || has("by_camera")) && keyEntry("line", "laid", "where the plan likeliest lies"),
+      (has("likeliest") || has("hypotheses")) && keyEntry("dot", "step-end", "end of a step"),
+      this.decisions.some(({ hypotheses }) => hypotheses?.length > 1) && keyEntry("line", "rival", "rival route"),
+      has("views") && keyEntry("wedge", "cone", "a view"),
+      (has("suspects") || has("sightings")) && keyEntry("dot", "suspect", "a candidate, in its landmark's colour"),
+      this.decisions.some(({ suspects }) => suspects?.some(({ footprint }) => footprint)) && keyEntry("square", "footprint", "the likeliest one's footprint"),
+      this.episode.choices?.some(Boolean) && keyEntry("dot", "choice", "the one chosen"),
     ];
   }
 
@@ -103,9 +116,13 @@ class MapPanel {
       chart.dot(routeOf(rival).at(-1), 5, { class: "rival-end" }, `rival ${rank + 1}`),
       chart.text(routeOf(rival).at(-1), `rival ${rank + 1}: ${chanceText(rival.chance)}`, -13),
     ];
-    const stepEnd = ({ step, path }) =>
-      path.length > 1 && [chart.dot(path.at(-1), 8, { class: "step-end" }, `end of step ${step + 1}`), chart.text(path.at(-1), step + 1)];
-    return [rivals.map(rivalEnd), chosen?.placements.map(stepEnd)];
+    const ends = Map.groupBy(chosen?.placements.filter(({ step }) => step >= 0) ?? [], ({ path }) => String(path.at(-1)));
+    const stepEnd = (placements) => {
+      const spot = placements[0].path.at(-1);
+      const steps = `step ${[...new Set(placements.map(({ step }) => step + 1))].join(", ")}`;
+      return [chart.dot(spot, 7, { class: "step-end" }, `end of ${steps}`), chart.text(spot, steps, -17, { class: "step" })];
+    };
+    return [[...ends.values()].map(stepEnd), rivals.map(rivalEnd)];
   }
 
   stop({ row }, index) {
@@ -130,10 +147,18 @@ class MapPanel {
     const { trace, choices } = this.episode;
     const colourOf = phraseColours(trace);
     const dot = (phrase, position, size, title) => chart.dot(position, size, { class: "suspect", fill: colourOf(phrase) }, title);
-    const suspects = latest(decisions, index, "suspects").filter(({ chance }) => chance >= LEAST_SUSPECT);
-    const suspect = ({ landmark, position, chance }) => {
+    // A place that may be several landmarks is marked as the one nearest in the plan to that sought.
+    const remoteness = ({ landmark }) => Math.abs(landmark - (decisions[index].progress ?? 0));
+    const likely = believedAt(decisions, index).suspects.filter(({ chance }) => chance >= LEAST_SUSPECT);
+    const byPlace = Map.groupBy(likely.toSorted((a, b) => remoteness(a) - remoteness(b)), ({ position }) => String(position));
+    const suspects = [...byPlace.values()].map(([first]) => first);
+    const suspect = ({ landmark, position, chance, footprint }) => {
       const phrase = trace.landmarks[landmark]?.phrase ?? "";
-      return [dot(phrase, position, 3 + 4 * chance, `${phrase}: ${chanceText(chance)}`), chart.text(position, chanceText(chance), -14)];
+      return [
+        footprint && svg("polygon", { class: "footprint", points: pointsOf(footprint), style: `fill: ${colourOf(phrase)}` }),
+        dot(phrase, position, 3 + 4 * chance, `${phrase}: ${chanceText(chance)}`),
+        chart.text(position, chanceText(chance), -14),
+      ];
     };
     const seen = decisions.some((each) => each.suspects) ? [] : bestSightings(decisions[index]);
     const choice = choices[index];

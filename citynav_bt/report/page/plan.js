@@ -52,13 +52,14 @@ function planOf({ instruction, steps = [], not_sought = [], trace }) {
     html("ol", { id: "steps" }, steps.map(stepItem)),
     steps.length > 0 && note(html("span", { class: "quiet" }, `${count("done")} of ${counted(steps.length, "step")} done (✓), by its own account.`, doubtful, unsure, " The outlined step is that of the decision below.")),
     unread && note(html("b", { class: "warning" }, "Not understood: "), unread.join("; ")),
-    not_sought.length > 0 && note(html("b", {}, "Mentioned, but not sought: "), not_sought.map(([what, why]) => `${what} (${why})`).join("; ")),
+    not_sought.length > 0 && note(html("b", {}, "Mentioned, but not flown to: "), not_sought.map(([what, why]) => `${what} (${why})`).join("; ")),
   ];
 }
 
-/** Outlines the step that is being flown at a row of the trajectory. A turn is over at once. */
+/** Outlines the step that is being flown at a row of the trajectory. A turn with no time of its own is over at once. */
 function outlineStep(steps, row) {
-  const now = steps.findIndex(({ done_row, line }) => (done_row === null || done_row > row) && !line.startsWith("turn"));
+  const behind = steps.findLastIndex(({ done_row }) => done_row !== null && done_row <= row);
+  const now = steps.findIndex(({ line, done_row }, index) => index > behind && !(line.startsWith("turn") && done_row === steps[index + 1]?.done_row));
   for (const element of byId("task").querySelectorAll("[data-step]")) {
     element.classList.toggle("now", Number(element.dataset.step) === now + 1);
   }
