@@ -9,7 +9,7 @@ from rich.progress import Progress as Bar
 
 from citynav_bt.api.running import EpisodeResult, Progress
 from citynav_bt.cli.terminal import err, plain
-from citynav_bt.report.outcome import outcome_of
+from citynav_bt.report.outcome import outcome_of, stopped_on_a_guess
 
 
 @contextmanager
@@ -46,6 +46,8 @@ def show_progress() -> Iterator[Callable[[Progress], None]]:
 
 def _how_it_went(result: EpisodeResult) -> str:
     facts = [result.error or outcome_of(result)]
+    if stopped_on_a_guess(result):
+        facts.append("on a guess")
     if result.limit:
         facts.append(f"ended because {result.limit}")
     if result.metrics:
