@@ -89,6 +89,8 @@ class Dreamer:
         # Half of the misreadings among streets are a turn too many or too few.
         is_lost = luck < (0 if leg.aim == "junction" else astray / 2 if is_told else astray)
         slips = np.where(luck < astray, rng.choice([-1, 1], STORIES) * math.pi / 2, 0)
+        if leg.aim == "junction" and isinstance(first := next(iter(leg.moves), None), Turn):
+            slips = -np.copysign(slips, first.angle)  # it never leads back to one just left
         told = self._as_told(Whereabouts(here.places, here.headings + slips), leg, before)
 
         anyhow = rng.uniform(-math.pi, math.pi, STORIES)

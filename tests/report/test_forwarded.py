@@ -57,7 +57,11 @@ def over_ssh(*arguments):
     environment = {name: value for name, value in os.environ.items() if name not in hidden}
     environment["SSH_CONNECTION"] = "127.0.0.1 50000 127.0.0.1 22"
     command = [sys.executable, "-m", "citynav_bt", *map(str, arguments)]
-    with subprocess.Popen(command, env=environment, stderr=subprocess.PIPE, text=True) as process:
+    # A shell's background job ignores interrupts, and its children would too.
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    process = subprocess.Popen(command, env=environment, stderr=subprocess.PIPE, text=True)
+    signal.signal(signal.SIGINT, before)
+    with process:
         try:
             first = process.stderr.readline()
             address = re.fullmatch(r"Watch it at http://127.0.0.1:(\d+)(/.+/)\n", first)
