@@ -7,6 +7,7 @@ from functools import cache
 from random import Random
 
 import numpy as np
+from scipy.spatial.distance import cdist
 
 from benchmarks.navigation import OUT, compare
 from citynav_bt import api
@@ -126,8 +127,12 @@ def waypoints():
         targets = station.targets(Grid().reach_m)
         for name, points in proposals_at(station, simulator, predictors, rng).items():
             both = [study.chamfer_and_hausdorff(points[:, :n], targets[:, :n]) for n in (2, 3)]
-            distances.setdefault(name, []).append(np.ravel(both))
-    print(f"{STATIONS} places; Chamfer and Hausdorff distances in metres, from above and in 3D")
+            missed_m = cdist(targets, points).min(axis=1).mean()
+            distances.setdefault(name, []).append([*np.ravel(both), missed_m])
+    print(
+        f"{STATIONS} places. Metres: Chamfer and Hausdorff from above, the same in 3D, "
+        "and from a target to its nearest proposal"
+    )
     for name, rows in distances.items():
         print(f"{name:44}", *(f"{mean:6.1f}" for mean in np.mean(rows, axis=0)))
 
@@ -144,7 +149,8 @@ def proposals_at(station, simulator, predictors, rng):
         )
         for name, points in sets.items()
     }
-    return sets | chosen | {"PlanWaypoint, toward the landmark": planned(station, oroi)}
+    ours = {f"PlanWaypoint, max_m {far:g}": planned(station, oroi, far) for far in (80, 48)}
+    return sets | chosen | ours | {"staying put": np.array([pose.position])}
 
 
 def next_landmark(station):
@@ -159,12 +165,12 @@ def next_landmark(station):
     return Oroi(landmark.phrase, landmark.position, int(passed))
 
 
-def planned(station, oroi):
+def planned(station, oroi, max_m):
     """Return our planner's waypoint. Its lowest height counts from the episode's start."""
     lowest_m = PlanWaypoint.Args().min_height_m - (station.episode.start.z - station.pose.z)
     trial = try_leaf(
         PlanWaypoint,
-        {"min_height_m": lowest_m},
+        {"min_height_m": lowest_m, "max_m": max_m},
         {"oroi": oroi},
         start=station.pose,
         sim=open_simulator(SIM),

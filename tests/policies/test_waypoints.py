@@ -92,3 +92,14 @@ def test_it_stands_in_for_the_papers_planner(tmp_path, monkeypatch, weights):
 def test_one_kind_of_weights_is_not_taken_for_the_other(tmp_path, weights):
     with pytest.raises(api.InputError, match="another kind of weights"):
         fly(tmp_path / "run", "baselines/cma", set=[f"weights={weights}"])
+
+
+def test_the_command_writes_where_the_leaf_looks(citynav, tmp_path, monkeypatch, encoders):
+    monkeypatch.chdir(tmp_path)
+    api.city_episodes("train", 1, difficulties=["easy"], scenes=["2"], out="train.json")
+    command = ["train", "waypoints", "--episodes", "train.json", "--sim", "city?size=16"]
+    command += ["--panoramas", 2, "--epochs", 1, "--image-encoder", encoders["image_encoder"]]
+    refused = citynav(*command, "--dimensions", 4)
+    assert (refused.status, "--dimensions is 4" in refused.err) == (2, True)
+    assert citynav(*command, "--reach-m", 30).status == 0
+    assert load_predictor(tmp_path / PredictWaypoint.Args().weights).grid.reach_m == 30
