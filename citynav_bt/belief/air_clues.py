@@ -179,11 +179,16 @@ class _Clues:
         in_line = in_line * (ahead_m > 0) * known.counts
         passed = (in_line * expit(-left_m / 5)).max(axis=2, initial=0)
         short = (in_line * (left_m > 0) * _bell(left_m / PAIR_M)).max(axis=2, initial=0)
-        return np.asarray(np.log1p(-(1 - UNDETECTABLE) * passed) + np.log1p(2 * short))
+        return np.asarray(np.log1p(-(1 - MISCOUNT) * passed) + np.log1p(2 * short))
 
     def _at_the_end_of(self, phrase: str) -> Floats:
-        further = self.ways.ends + (self.ways.ends - self.ways.part_way(0.75))
-        return -np.maximum(self._near(phrase, further, ON_IT_M), 0)
+        """The end of a thing is the part that is furthest from where the way begins."""
+        known, ways = self.world.known(phrase).likeliest(4), self.ways
+        fits = np.zeros(ways.lengths_m.shape)
+        for outline, count in zip(known.outlines, known.counts, strict=True):
+            ends = outline[cdist(ways.origins, outline).argmax(axis=1)]
+            fits += count * _bell(np.linalg.norm(ways.ends - ends[:, None], axis=2) / NEAR_M * 2)
+        return np.log1p(CLUE_ODDS**2 * fits)  # one place on it, of all those that are
 
     def _on_side(self, side: str) -> Floats:
         north, east = np.moveaxis(self.ways.ends - self.ways.origins[:, None], -1, 0)
@@ -202,6 +207,8 @@ class _Clues:
         on_the_way = (self.ways.part_way(share) for share in (0.25, 0.5, 0.75))
         missed = np.mean([self._missed(self.leg.place.what, each) for each in on_the_way], axis=0)
         errors = np.maximum(np.abs(excess) - _COUNT_SLACK, 0) / (1 - _COUNT_SLACK)
+        if self.leg.is_a_thing:  # people miscount junctions more often
+            errors = 1.3 * errors
         yield "too_many", (excess > 0) * errors * np.log(MISCOUNT)
         yield "too_few", (excess < 0) * errors * np.log(np.maximum(missed**3, MISCOUNT))
 

@@ -27,6 +27,7 @@ BLUR_M = 14.0  # how far around itself a story speaks for
 PAST_A_JUNCTION_M = 14.0
 ASKEW = math.radians(40)  # the most by which a street differs from the turn that is said
 SUREST = 0.98
+SUREST_OF_SEVERAL = 0.7
 UNSEEN = -1
 FEATURES = (
     *("course", "thing", "junction", "likeness", "sureness", "rivals", "several", "missed", "same"),
@@ -130,14 +131,19 @@ class AirSearch:
         freedom = 12 if is_junction else 3
         tails = (1 + freedom / 2) * np.log1p(gaps_m**2 / (freedom * BLUR_M**2))
         densities = -np.log(math.tau * blurs_m2) - tails
+        # Where the words tell like things apart, being of the kind says less.
+        is_one_of_several = leg.is_a_thing and bool(
+            leg.place.pick or leg.place.count or leg.too_far
+        )
+        surest = SUREST_OF_SEVERAL if is_one_of_several else SUREST
         rivals = 0.0 if is_junction else math.log(max(own.chances.sum(), 1))
         return {
             "course": np.column_stack([np.zeros(STORIES), densities]),
             "junction" if is_junction else "thing": seen,
             "likeness": np.append(0, np.log(own.chances + 1e-9))[None],
-            "sureness": np.append(0, -np.log1p(-own.chances.clip(max=SUREST)))[None],
+            "sureness": np.append(0, -np.log1p(-own.chances.clip(max=surest)))[None],
             "rivals": seen * rivals,
-            "several": seen * bool(leg.place.pick),
+            "several": seen * is_one_of_several,
             "missed": (1 - seen) * np.log(UNDETECTABLE + (1 - UNDETECTABLE) * missed),
         }
 

@@ -13,7 +13,7 @@ from citynav_bt.cli.flags import with_flags
 from citynav_bt.cli.terminal import err, out
 from citynav_bt.option_groups import CALIBRATION
 
-commands = typer.Typer(help="Fit the weights that read instructions and lay them on the world.")
+commands = typer.Typer(help="Fit the reader, the calibration, or a trained policy.")
 
 Seed = Annotated[int, Option(metavar="N", help="Seeds the random choices.")]
 Force = Annotated[bool, Option("--force", help="Replace a file that this command did not write.")]

@@ -121,6 +121,8 @@ class SettleCloseCall(_Adviser):
             "meant": ReplyField(type="integer", min=0, description="Its picture, or 0 for none.")
         }
 
+    _unsettled: tuple[Track | None, ...] = ()  # asked about until belief and model agree
+
     def step(self, agent: Agent) -> Outcome:
         for landmark, guess in self._things_ahead():
             if exhibits := self._exhibits(agent, guess):
@@ -146,7 +148,7 @@ class SettleCloseCall(_Adviser):
         for suspect in guess.suspects:
             end = suspect.placement.path[-1]
             is_apart = all(math.dist(end, other) > TOGETHER_M for other in ends.values())
-            if suspect.chance >= least and is_apart:
+            if (suspect.chance >= least or suspect.track in self._unsettled) and is_apart:
                 ends[suspect.track] = end
         return list(ends)[: self.args.most]
 
@@ -158,7 +160,9 @@ class SettleCloseCall(_Adviser):
         chosen = rivals[number - 1] if number else None
         for track in [chosen] if chosen else rivals:
             track.testimony.meant[landmark] += weight if chosen else -weight
-        if chosen is not self.belief.guesses[landmark].suspects[0].track and self.calls_left:
+        first = self.belief.guesses[landmark].suspects[0].track
+        self._unsettled = () if chosen is first else (first, chosen)
+        if chosen is not first and self.calls_left:
             self.disputed = (*self.disputed, *rivals)
         return success(f"{f'picture {number}' if number else 'none'} of {len(rivals)} is meant")
 
@@ -241,7 +245,7 @@ class LookAgain(Leaf):
         self.disputed = ()
         visits = self.route.visits
         guess = self.belief.guesses[visits[-1].landmark if visits else self.progress]
-        for suspect in guess.suspects[:1]:
+        for suspect in guess.suspects[:2]:
             is_worth_it = bool(visits) or suspect.track.chance >= self.args.min_fit
             if suspect.track in disputed and is_worth_it and suspect is not self.target:
                 way = way_to_vantage(agent.pose, suspect)

@@ -235,3 +235,8 @@ def test_support_for_a_hypothesis_never_lowers_it(seed):
     ]
     assert chances == sorted(chances)
     assert chances[0] < chances[-1]
+
+
+def test_the_first_of_a_kind_is_not_taken_for_the_second():
+    belief = believed([go("mast", count=2)], [Thing("mast", 90, 0, log_odds=6)], missed=0.2)
+    assert belief.guesses[0].best_chance < 0.5

@@ -37,7 +37,7 @@ def test_a_plugged_in_leaf_is_checked_and_traced_like_ours(citynav, tmp_path):
     assert "clear_m" in citynav("schema", "--plugin", PLUGIN).out
     given = {"sim": FakeSimulator(), "models": FakeModels(), "plugins": [str(PLUGIN)]}
     run = api.run(TREE, [fake_episode()], out=tmp_path, **given)
-    assert "clear at 24 m" in (run.trace_folder("1") / "trace.json").read_text()
+    assert "clear at 22 m" in (run.trace_folder("1") / "trace.json").read_text()  # from 4 m up
     assert "plugin.py" in run.manifest["plugins"]
 
 

@@ -34,7 +34,8 @@ def in_an_empty_folder(tmp_path, monkeypatch):
 
 def note_of(path):
     with safe_open(path, "pt") as file:
-        return json.loads(*file.metadata().values())["note"]
+        about = json.loads(*file.metadata().values())
+    return about["note"] if "note" in about else about["notes"]["streets"]
 
 
 def test_the_notation_gives_the_text_and_the_flying_order():
