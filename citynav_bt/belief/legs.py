@@ -9,6 +9,7 @@ from citynav_bt.geometry import STEP_M
 from citynav_bt.instruction.agreement import same_phrase
 from citynav_bt.instruction.plan import JUNCTION, START, Place, Plan, Step, Thing
 
+MOST_ONE_BY_ONE = 60  # junctions. A plan with more has one leg for each count
 STRETCH = "end of the stretch"  # the landmark of a step that ends at no thing
 
 # `faced` and `paired` things are found, and not flown to. A pair has the spot between.
@@ -80,8 +81,9 @@ def legs_of(plan: Plan, is_road: IsRoad) -> list[Leg]:
     """Return a leg for each place of a plan that has to be found."""
     legs: list[Leg] = []
     moves: list[Move] = []
+    one_by_one = sum(_travel_of(step).blocks for step in plan.steps) <= MOST_ONE_BY_ONE
     for index, step in enumerate(plan.steps):
-        for event in _events(step, is_road):
+        for event in _events(step, is_road, one_by_one):
             if isinstance(event, Leg):
                 legs.append(replace(event, index=index, moves=_merged(moves)))
                 moves = []
@@ -111,7 +113,7 @@ def legs_to(phrases: Sequence[str], legs: Sequence[Leg]) -> list[Leg]:
     return found
 
 
-def _events(step: Step, is_road: IsRoad) -> Iterator[Move | Leg]:
+def _events(step: Step, is_road: IsRoad, one_by_one: bool) -> Iterator[Move | Leg]:
     if step.heading_deg is not None:
         yield Face(math.radians(step.heading_deg))
     elif step.degrees is not None:
@@ -121,10 +123,10 @@ def _events(step: Step, is_road: IsRoad) -> Iterator[Move | Leg]:
     elif step.toward:
         yield Leg(Place(what=step.toward), "faced")
     if step.do == "go" or step.to:  # a chat model may give the place with the landing
-        yield from _going(step, is_road)
+        yield from _going(step, is_road, one_by_one)
 
 
-def _going(step: Step, is_road: IsRoad) -> Iterator[Move | Leg]:
+def _going(step: Step, is_road: IsRoad, one_by_one: bool) -> Iterator[Move | Leg]:
     along = None if step.along is None or is_road(step.along) else step.along
     aside = tuple(thing for thing in step.passing if thing.side or thing.crossed)
     passed = [it for it in step.passing if it not in aside and it.what not in (JUNCTION, START)]
@@ -138,7 +140,13 @@ def _going(step: Step, is_road: IsRoad) -> Iterator[Move | Leg]:
         aside, passed = (*aside, *passed), []
     for thing in passed:
         yield Leg(Place(**thing.model_dump()), "passed", avoiding=step.avoiding, along=along)
-    if place and place.what == JUNCTION and place.count and travel.blocks == place.count:
+    if (
+        one_by_one
+        and place
+        and place.what == JUNCTION
+        and place.count
+        and travel.blocks == place.count
+    ):
         # Streets bend, so each junction is found from the one before.
         next_one = Leg(Place(what=JUNCTION, count=1), "junction", avoiding=step.avoiding)
         for _ in range(place.count - 1):

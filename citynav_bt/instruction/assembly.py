@@ -19,6 +19,7 @@ _SIDES = ("left", "right", "back")
 _LENGTHS = {"m": "distance_m", "blocks": "blocks", "paces": "paces"}
 _ARMS = re.compile(r"\w+[- ]way\b", re.IGNORECASE)  # a unit: "4-way" counts arms, not junctions
 _THING = ("what", "named", "side")
+_AMOUNTS = ("by", "height", "dist", "gap")
 _MOST_REPEATS = 9
 _SAME_PHRASE = 40  # characters between a turn and its angle or its number of times
 
@@ -44,6 +45,7 @@ class _Assembly:
         self._junctions = 0  # counted since the last turn
         self._turn_of = {mark: self._nearest_turn(mark) for mark in marks}
         self._unread: list[str] = []
+        self._avoided: list[Draft] = []  # named before the first stretch, which they belong to
 
     def plan(self) -> Plan:
         ledger = Ledger()
@@ -55,6 +57,8 @@ class _Assembly:
             else:
                 ledger.note(self._spans_of(mark), [*self._steps, *filter(None, [self._open])])
         self._close()
+        if self._avoided:
+            self._steps.append({"do": "go", "avoiding": self._avoided})
         checked = [(step, draft) for draft in self._steps if (step := self._checked(draft))]
         steps = [step for step, _ in checked]
         self._unread += ["all after the first 200 steps"] * (len(steps) > MOST_STEPS)
@@ -78,6 +82,12 @@ class _Assembly:
     def _words(self, mark: Mark) -> str:
         return " ".join(self._text[mark.start : mark.end].split())
 
+    def _amount(self, mark: Mark) -> quantities.Amount:
+        amounts = [it for it in self._marks if it.role in _AMOUNTS and it.start < mark.start]
+        with_units = [it for it in amounts if quantities.has_unit(self._words(it))]
+        before = self._words(max(with_units, key=lambda it: it.start)) if with_units else ""
+        return _stated(quantities.amount_in(self._words(mark), before))
+
     def _read_odd(self, mark: Mark) -> None:
         self._unread.append(self._words(mark))
 
@@ -92,7 +102,7 @@ class _Assembly:
             self._steps.append({"do": "climb", "down": True})
 
     def _read_by(self, mark: Mark) -> None:
-        amount = _stated(quantities.amount_in(self._words(mark)))
+        amount = self._amount(mark)
         if amount.unit in ("blocks", "paces"):  # no height is measured in those
             if self._last_is({"do": "climb"}) or self._last_is({"do": "climb", "down": True}):
                 self._steps.pop()
@@ -104,7 +114,7 @@ class _Assembly:
 
     def _read_height(self, mark: Mark) -> None:
         _stated(quantities.number_in(self._words(mark)))
-        amount = _stated(quantities.amount_in(self._words(mark)))
+        amount = self._amount(mark)
         step = self._climb(either_way=True)
         step["to_floor" if amount.unit == "floors" else "to_m"] = amount.number
 
@@ -198,7 +208,7 @@ class _Assembly:
         self._going()
 
     def _read_dist(self, mark: Mark) -> None:
-        amount = _stated(quantities.amount_in(self._words(mark)))
+        amount = self._amount(mark)
         field = _stated(_LENGTHS.get(amount.unit))
         from_there = "passing" in (self._open or {}) and mark.value("until") is None
         if self._measured or from_there:
@@ -235,7 +245,7 @@ class _Assembly:
         _add(self._open or self._any_go() or self._going(), "near", self._thing(mark))
 
     def _read_gap(self, mark: Mark) -> None:
-        amount = _stated(quantities.amount_in(self._words(mark)))
+        amount = self._amount(mark)
         field = _stated({"m": "offset_m", "paces": "offset_paces"}.get(amount.unit))
         self._going(anew=self._measured)["gap"] = {field: amount.number}
 
@@ -317,9 +327,18 @@ class _Assembly:
         if step is None:
             return
         gap = step.pop("gap", {})
-        if set(step) == {"do", "avoiding"} and (earlier := self._any_go()):
-            earlier["avoiding"] = [*earlier.get("avoiding", ()), *step["avoiding"]]
+        earlier = self._any_go()
+        if set(step) == {"do", "avoiding"}:
+            if earlier:
+                earlier["avoiding"] = [*earlier.get("avoiding", ()), *step["avoiding"]]
+            else:
+                self._avoided += step["avoiding"]
             return
+        if set(step) == {"do"} and gap and earlier and "to" in earlier:  # it came after its place
+            earlier["to"] = gap | earlier["to"]
+            return
+        if self._avoided:
+            step["avoiding"], self._avoided = [*self._avoided, *step.get("avoiding", ())], []
         if "to" not in step and step.get("near") and step.get("blocks", 1) < 1:
             step["to"] = step["near"].pop(0)  # "halfway down, at the bank"
         if not {"to", "to_end", *_LENGTHS.values()} & set(step) and step.get("passing"):

@@ -27,6 +27,7 @@ _ORDINALS = {
     **_numbered("first second third fourth fifth sixth seventh eighth ninth tenth", 1),
     **_numbered("eleventh twelfth thirteenth fourteenth fifteenth sixteenth seventeenth", 11),
     **_numbered("eighteenth nineteenth twentieth", 18),
+    **_numbered("thirtieth fortieth fiftieth sixtieth seventieth eightieth ninetieth", 30, 10),
 }
 _MULTIPLES = {"dozen": 12, "hundred": 100, "thousand": 1000}
 _FRACTIONS = {
@@ -52,6 +53,7 @@ _UNIT_NAMES: dict[str, tuple[Unit, float]] = {
 }
 _UNITS = {name: unit for names, unit in _UNIT_NAMES.items() for name in names.split()}
 _TURNS_DEG = {"turn": 360, "turns": 360, "circle": 360, "rotation": 360, "revolution": 360}
+_TURNS_DEG |= {"semicircle": 180}
 _POINTS = {"north": (1, 0), "east": (0, 1), "south": (-1, 0), "west": (0, -1)}
 _INITIALS = {name[0]: way for name, way in _POINTS.items()}
 
@@ -65,20 +67,32 @@ class Amount:
     unit: Unit
 
 
-def amount_in(words: str) -> Amount | None:
-    """Return a length or a height. With no number it is one unit, and with no unit metres."""
+def amount_in(words: str, before: str = "") -> Amount | None:
+    """Return a length or a height. With no number it is one unit.
+
+    With no unit it is in the feet or yards of the amount `before` it, or else in metres.
+    """
     number = number_in(words)
     units = [_UNITS[token] for token in _tokens(words) if token in _UNITS]
+    earlier = [_UNITS[token] for token in _tokens(before) if token in _UNITS]
     if number is None and not units:
         return None
-    unit, size = units[0] if units else _UNITS["m"]
+    carried = [each for each in earlier if each in (_UNITS["ft"], _UNITS["yd"])]
+    unit, size = (*units, *carried, _UNITS["m"])[0]
     if size > 100 and is_ordinal(words):  # "a tenth of a mile"
-        number = fraction_in(words) or number
+        number = _share_in(words) or number
     return Amount(round((1 if number is None else number) * size, 2), unit)
+
+
+def has_unit(words: str) -> bool:
+    return any(token in _UNITS for token in _tokens(words))
 
 
 def number_in(words: str) -> float | None:
     """Return the first number: `40`, `3rd`, `two hundred and fifty`, `one and a half`, `3/4`."""
+    spoken = [_CARDINALS.get(token, 10) for token in _tokens(words) if token not in _UNITS]
+    if len(spoken) > 1 and max(spoken) < 10 and (len(spoken) > 2 or spoken[-1] == 0):
+        return float("".join(f"{digit:g}" for digit in spoken))  # as pilots say it: one five zero
     total: float | None = None
     room = math.inf  # a numeral below this still belongs to the number
     adding = False
@@ -121,6 +135,8 @@ def angle_in(words: str) -> float | None:
     whole = next((_TURNS_DEG[token] for token in _tokens(words) if token in _TURNS_DEG), None)
     if number is None:
         return whole
+    if whole and (share := _share_in(words)):
+        return whole * share
     return number * 360 if number < 1 or (whole and number <= 2) else number
 
 
@@ -141,8 +157,12 @@ def heading_in(words: str) -> float | None:
 
 
 def count_in(words: str) -> tuple[int, bool]:
-    """Return a count, and whether it is an ordinal. In `the first two` the last numeral counts."""
-    numerals = [word for word in words.split() if number_in(word)] or ["1"]
+    """Return a count, and whether it is an ordinal. `First two` and `second one` are 2."""
+    parts = words.split()
+    for word, following in pairwise([*parts, ""]):
+        if is_ordinal(word) and (number_in(following) or 1) == 1:
+            return max(1, int(number_in(word) or 1)), True
+    numerals = [word for word in parts if number_in(word)] or ["1"]
     return max(1, int(number_in(numerals[-1]) or 1)), is_ordinal(numerals[-1])
 
 
@@ -151,6 +171,14 @@ def is_ordinal(words: str) -> bool:
     return bool(_ORDINAL_DIGITS.search(words.lower())) or any(
         token in _ORDINALS for token in _tokens(words)
     )
+
+
+def _share_in(words: str) -> float | None:
+    """Return the share that an ordinal names: `an eighth`, `three tenths`."""
+    for before, token in pairwise(["", *_tokens(words)]):
+        if _ORDINALS.get(token, 0) > 2:
+            return _CARDINALS.get(before, 1) / _ORDINALS[token]
+    return None
 
 
 def _is_spoken_hundred(total: float, value: float, token: str) -> bool:

@@ -65,6 +65,7 @@ def _place(place: Place) -> str:
         f"{place.offset_m:.0f} m" if place.offset_m else "",
         _so_many(place.offset_paces, "pace") if place.offset_paces else "",
         _RELATIONS.get(place.relation or "", place.relation or ""),
+        "from" if (place.offset_m or place.offset_paces) and not place.relation else "",
         "T" if place.tee else "",
         "light" if is_junction and place.signal else _thing(place),
         f"no. {place.count}" if place.count else "",

@@ -135,3 +135,28 @@ def test_a_plan_is_wholly_right_only_with_every_field():
         "[left|left @1], to the [tall red mill|to behind] @1",
     ):
         assert not same_plan(plan_of(wrong), right)
+
+
+@pytest.mark.parametrize(
+    ("marked", "expected"),
+    [
+        ("go [one five zero metres|dist]", "go 150 m"),
+        ("stop at the [second one|junction]", "go to junction no. 2"),
+        ("the [first place where two roads meet|junction]", "go to junction no. 1"),
+        ("an [eighth of a turn|angle] [left|left]", "turn left 45"),
+        ("go [three tenths of a mile|dist]", "go 483 m"),
+        ("go [an eighth of a mile|dist]", "go 201 m"),
+        ("go [100 yards|dist], [left|left], [fifty|dist] more", "go 91 m; turn left 90; go 46 m"),
+        ("to the [thirtieth floor|height]", "climb to floor 30"),
+        ("the [mill|to beyond], [20 m|gap] past it", "go to 20 m beyond mill"),
+        ("[20 m|gap] north of the [mill|to north]", "go to 20 m from mill (north)"),
+        (
+            "clear of the [mast|avoid], go [east|compass] to the [mill|to]",
+            "turn to heading 90; go avoiding mast, to mill",
+        ),
+        ("pass the [first tank|pass], to the [second one|to nth]", "go to tank no. 2"),
+        ("the taller of the [silos|to tallest]", "go to silos (the tallest)"),
+    ],
+)
+def test_amounts_and_things_find_their_step(marked, expected):
+    assert repr(plan_of(marked)) == expected

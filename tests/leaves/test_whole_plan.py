@@ -1,0 +1,69 @@
+"""The default tree in the tower world. The drone starts over the origin and faces north (x)."""
+
+import numpy as np
+import pytest
+
+from tests.doubles import START, FakeLanguage, FakeModels, TiltingSimulator, Tower, fake_episode
+from tests.runs.flying import fly, lines
+
+RED, BLUE = Tower("red", 90, 0), Tower("blue", 90, 80)
+
+
+@pytest.fixture
+def path_of(tmp_path):
+    def flown(*steps, towers=(RED, BLUE)):
+        models = FakeModels(FakeLanguage({"plan": {"steps": steps}}, sees_images=False))
+        sim = TiltingSimulator(towers, 96)
+        fly(tmp_path, "citynav-plus", [fake_episode()], models=models, sim=sim)
+        (line,) = lines(tmp_path)
+        assert (line["ending"], line["contacts"]) == ("stop", 0)
+        return np.array(line["trajectory"])[:, :3]
+
+    return flown
+
+
+def go(what, **place):
+    return {"do": "go", "to": {"what": what, **place}}
+
+
+def gap_m(path, x, y):
+    return np.linalg.norm(path[:, :2] - (x, y), axis=1).min()
+
+
+def test_a_place_beyond_a_thing_is_flown_to(path_of):
+    path = path_of(go("red tower", relation="beyond", offset_m=40))
+    assert gap_m(path[-1:], 130, 0) < 8
+
+
+def test_a_turn_after_a_landmark_counts_from_the_way_there(path_of):
+    steps = [{"do": "turn", "degrees": -90}, {"do": "go", "distance_m": 60}]
+    path = path_of(go("red tower", relation="before", offset_m=30), *steps)
+    assert gap_m(path[-1:], 60, -60) < 8
+
+
+def test_a_thing_that_is_only_faced_is_not_flown_to(path_of):
+    steps = [{"do": "turn", "toward": "blue tower"}, {"do": "go", "distance_m": 50}]
+    path = path_of(*steps, towers=(Tower("blue", 80, 80),))
+    assert gap_m(path[-1:], 35, 35) < 8
+
+
+def test_a_thing_to_avoid_is_given_a_wide_berth(path_of):
+    step = {"do": "go", "distance_m": 180, "avoiding": [{"what": "red tower"}]}
+    path = path_of(step, towers=(Tower("red", 90, 10),))
+    assert (gap_m(path, 90, 10) > 25, gap_m(path[-1:], 180, 0) < 8) == (True, True)
+
+
+def test_a_climb_to_a_things_level_ends_at_its_top(path_of):
+    path = path_of(go("red tower", relation="beside"), {"do": "climb", "level": "red tower"})
+    assert -path[-1, 2] == pytest.approx(RED.height_m + 2, abs=3)
+
+
+def test_a_stated_height_is_taken_up_again_before_the_stop(path_of):
+    path = path_of({"do": "climb", "to_m": 10}, go("blue tower"))
+    assert -path[-1, 2] == pytest.approx(10, abs=1.5)
+
+
+def test_a_round_trip_ends_where_it_began(path_of):
+    path = path_of(go("red tower"), go("start"))
+    assert gap_m(path, RED.x, RED.y) < 15
+    assert np.linalg.norm(path[-1] - START.position) < 5
