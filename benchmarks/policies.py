@@ -27,8 +27,8 @@ FOLDER = OUT / "policies"
 FRAME_PX = 32
 SIM = f"city?size={FRAME_PX}"
 # Hard routes take ten times as long to draw, and the most frames.
-TRAINING = {("easy",): 900, ("normal",): 360, ("hard",): 12}
-SCHEDULE = {"epochs": 8, "rounds": 2, "round_flights": 40, "round_epochs": 2}
+TRAINING = {("easy",): 1800, ("normal",): 720, ("hard",): 24}
+SCHEDULE = {"epochs": 8, "rounds": 2, "round_flights": 80, "round_epochs": 2}
 SCORED = 48
 SPLITS = ("val_seen", "val_unseen")
 GRIDS = {
