@@ -79,14 +79,17 @@ def writing(count):
         archive = ["git", "archive", "--output", f"{release}.tar", RELEASE]
         subprocess.run(archive, cwd=ROOT, check=True)
         shutil.unpack_archive(f"{release}.tar", release, filter="data")
-        taken_s = []
-        for name, package in ((RELEASE, release), ("today", ROOT)):
+        taken_s = {}
+        for name, package in ((RELEASE, release), ("today", ROOT), ("today, again", ROOT)):
+            if name == "today":
+                shutil.rmtree(long / "report")
             began = time.monotonic()
-            taken_s.append(cpu_seconds(citynav("report", long, package=package)))
-            wall_s = time.monotonic() - began
-            print(f"{name}, {count:,} episodes: {taken_s[-1]:.1f} s of CPU, {wall_s:.1f} s in all")
-            shutil.rmtree(long / "report")
-    print(f"{taken_s[0] / taken_s[1]:.1f} times as fast, by CPU time")
+            taken_s[name] = cpu_seconds(citynav("report", long, package=package))
+            print(
+                f"{name}, {count:,} episodes: {taken_s[name]:.1f} s of CPU, "
+                f"{time.monotonic() - began:.1f} s in all, "
+                f"{taken_s[RELEASE] / taken_s[name]:.1f} times as fast by CPU time"
+            )
 
 
 def watching(repeats=3):

@@ -100,17 +100,20 @@ def drafting(path: Path, *, sync: bool = True) -> Iterator[Path]:
     A file keeps its permissions. A link is replaced, so that none leads a write out of the folder.
     """
     draft = path.with_name(DRAFTS.replace("*", uuid.uuid4().hex))
-    draft.touch(0o600 if path.exists() else 0o666, exist_ok=False)
+    is_replacing = path.exists()
+    draft.touch(0o600 if is_replacing else 0o666, exist_ok=False)
     try:
         yield draft
         if sync:
             with draft.open("rb+") as file:
                 os.fsync(file.fileno())
-        if path.exists():
-            shutil.copymode(path, draft)
+        if is_replacing:
+            with suppress(FileNotFoundError):
+                shutil.copymode(path, draft)
         draft.replace(path)
-    finally:
+    except BaseException:
         draft.unlink(missing_ok=True)
+        raise
 
 
 @contextmanager

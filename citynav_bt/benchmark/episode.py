@@ -1,6 +1,7 @@
 """One task of a benchmark, and one attempt at it."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal
 
 import numpy as np
@@ -55,12 +56,15 @@ class Episode:
     course: Course | None = None  # what the protocol `strict` judges by
     true_plan_json: str | None = None  # which only the oracle reader gives
 
+    @cached_property
+    def reference_m(self) -> float | None:
+        return None if self.reference is None else path_length(self.reference)
+
     @property
     def difficulty(self) -> Difficulty | None:
         """The class of the reference path's length."""
-        if self.reference is None:
+        if (length_m := self.reference_m) is None:
             return None
-        length_m = path_length(self.reference)
         if length_m < EASY_BELOW_M:
             return "easy"
         return "hard" if length_m > HARD_ABOVE_M else "normal"

@@ -45,7 +45,8 @@ def load_episodes(path: str | Path) -> list[Episode]:
     if not episodes:
         raise InputError(f"{path}: it holds no episodes.")
     ids = distinct_ids([episode.episode_id for episode in episodes])
-    return [replace(each, episode_id=name) for each, name in zip(episodes, ids, strict=True)]
+    named = zip(episodes, ids, strict=True)
+    return [it if it.episode_id == name else replace(it, episode_id=name) for it, name in named]
 
 
 def _read(path: Path) -> list[Episode]:

@@ -75,7 +75,7 @@ def ceilings(scores: Iterable[Metrics], episodes: Iterable[Episode]) -> dict[str
 
     NE has no such limit, so twice the worst seen, or the longest route, stands for one.
     """
-    routes_m = [path_length(each.reference) for each in episodes if each.reference is not None]
+    routes_m = [each.reference_m or 0.0 for each in episodes]
     worst_m = max([SUCCESS_RADIUS_M, *routes_m, *(2 * each.ne for each in scores)])
     return dict.fromkeys(METRIC_NAMES, 1.0) | {"ne": worst_m}
 

@@ -17,7 +17,7 @@ from citynav_bt.report.ground import Ground
 from citynav_bt.report.outcome import outcome_of, stopped_on_a_guess
 from citynav_bt.report.steps import names_like_the_plan, not_sought, steps_of
 from citynav_bt.report.streets import RunStreets
-from citynav_bt.runs.folder import Run
+from citynav_bt.runs.folder import Run, trace_name
 from citynav_bt.runs.reflown import still_holds
 from citynav_bt.runs.result import EpisodeResult
 from citynav_bt.trace.causes import Cause, cause_of
@@ -42,10 +42,6 @@ def _as_json(value: object) -> bytes:
         return value if isinstance(value, bytes) else to_json(value)
     except ValueError:  # half of a surrogate pair, which UTF-8 cannot hold
         return json.dumps(value, default=asdict).encode()
-
-
-def script_file(run: Run, episode_id: str) -> str:
-    return f"{FILES}/{run.trace_folder(episode_id).name}.js"
 
 
 def flight_data(
@@ -99,19 +95,19 @@ def city_file(scene: CityScene) -> str:
     return f"{FILES}/city-{hashlib.sha256(json.dumps(scene).encode()).hexdigest()[:12]}.jpg"
 
 
-def task_row(run: Run, episode: Episode) -> dict[str, Any]:
+def task_row(episode: Episode) -> dict[str, Any]:
     return {
         "id": episode.episode_id,
         "scene": episode.scene_id,
         "tags": episode.tags,
         "instruction": episode.instruction[:LISTED_CHARACTERS],
-        "file": script_file(run, episode.episode_id),
+        "file": f"{FILES}/{trace_name(episode.episode_id)}.js",
     }
 
 
 def result_row(run: Run, result: EpisodeResult, cause: Cause | None) -> dict[str, Any]:
     listed = ("ne", "spl", "ndtw") if result.metrics else ()
-    return task_row(run, run.episodes[result.episode_id]) | {
+    return task_row(run.episodes[result.episode_id]) | {
         "difficulty": result.difficulty,
         "outcome": outcome_of(result),
         "guessed": stopped_on_a_guess(result),

@@ -24,7 +24,7 @@ from citynav_bt.report.episode_data import (
 from citynav_bt.report.streets import RunStreets
 from citynav_bt.report.webpage import render_report
 from citynav_bt.runs.causes import cause_in
-from citynav_bt.runs.folder import RESULTS, SUMMARY, Run, open_run
+from citynav_bt.runs.folder import RESULTS, SUMMARY, TRACES, Run, open_run, trace_name
 from citynav_bt.runs.reflown import read_reflown
 from citynav_bt.runs.result import EpisodeResult
 from citynav_bt.trace import live
@@ -40,7 +40,7 @@ class Site:
     def __init__(self, run: Run) -> None:
         self.run = run
         self.rows: dict[str, dict[str, Any]] = {}  # of the finished episodes, by id
-        self._ids = {run.trace_folder(each).name: each for each in run.episodes}
+        self._ids = {trace_name(each): each for each in run.episodes}
         scenes = set(filter(None, map(city_scene, run.episodes.values())))
         self._cities = {city_file(scene): scene for scene in scenes}
         self._streets = RunStreets(run)
@@ -99,7 +99,7 @@ class Site:
             if episode_id is not None and episode_id not in self.rows:
                 with suppress(OSError):  # it has just landed
                     now = {"outcome": "flying", "version": str(path.stat().st_mtime_ns)}
-                    rows.append(task_row(self.run, self.run.episodes[episode_id]) | now)
+                    rows.append(task_row(self.run.episodes[episode_id]) | now)
         return rows
 
     def file(self, name: str) -> bytes | None:
@@ -116,7 +116,7 @@ class Site:
         if (flight := re.fullmatch(rf"{FILES}/(.+)\.js", name)) and flight[1] in self._ids:
             return self._episode(flight[1])
         if (view := re.fullmatch(r"traces/(.+)/(\d{1,9}\.jpg)", name)) and view[1] in self._ids:
-            for folder in (live.FOLDER, "traces"):
+            for folder in (live.FOLDER, TRACES):
                 if self._holds(path := self.run.path / folder / view[1] / view[2]):
                     with suppress(OSError):
                         return path.read_bytes()

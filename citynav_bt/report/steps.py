@@ -84,8 +84,8 @@ def names_like_the_plan(trace: Trace) -> list[str]:
 
 def things_of(step: dict[str, Any]) -> Iterator[tuple[str, str]]:
     """Yield the field and the words of each thing that a step mentions."""
-    for field in _NOT_SOUGHT:
-        value = step.get(field, [])
+    for field in filter(step.__contains__, _NOT_SOUGHT):
+        value = step[field]
         for thing in value if isinstance(value, list) else [value]:
             what = thing.get("what") if isinstance(thing, dict) else thing
             if isinstance(what, str) and what not in (JUNCTION, START):

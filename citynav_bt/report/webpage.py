@@ -8,16 +8,28 @@ from typing import Any
 
 import jinja2
 
+from citynav_bt.benchmark import Episode
 from citynav_bt.files import write_whole
 from citynav_bt.report.backdrop import city_scene
-from citynav_bt.report.episode_data import FILES, city_picture, finished_data, result_row, script
+from citynav_bt.report.episode_data import (
+    FILES,
+    city_file,
+    city_picture,
+    finished_data,
+    result_row,
+    script,
+)
 from citynav_bt.report.glossary import EVENTS, METRICS, glossary, success_rule
+from citynav_bt.report.stamps import Stamps, version_of
 from citynav_bt.report.streets import COLOURS, RunStreets, credit_of
+from citynav_bt.runs.causes import cause_in
 from citynav_bt.runs.folder import Run
 from citynav_bt.runs.reflown import read_reflown
 from citynav_bt.runs.result import EpisodeResult
 from citynav_bt.runs.summary import summarise_run
 from citynav_bt.runs.writer import saving
+from citynav_bt.trace.format import TRACE_FILE
+from citynav_bt.trace.streets import tiles_in
 from citynav_bt.trace.values import counted
 
 PAGE = "report.html"
@@ -42,29 +54,41 @@ def write_report(run: Run) -> Path:
     rows: list[dict[str, Any]] = []
     with saving(run.path):
         (run.path / FILES).mkdir(exist_ok=True)
-        summary = summarise_run(run.manifest, run.episodes, _write_episodes(run, rows))
+        stamps, streets = Stamps(run.path), RunStreets(run)
+        results = _write_episodes(run, stamps, streets, rows)
+        summary = summarise_run(run.manifest, run.episodes, results)
+        _write_ground(run, stamps, streets, [run.episodes[row["id"]] for row in rows])
+        stamps.save()
         write_whole(run.path / PAGE, render_report(run, summary, rows))
     return run.path / PAGE
 
 
-def _write_episodes(run: Run, rows: list[dict[str, Any]]) -> Iterator[EpisodeResult]:
-    """Yield each result, once its script and its ground are written and its row is in `rows`."""
-    streets, reflown = RunStreets(run), read_reflown(run)
-    written: set[str] = set()
+def _write_episodes(
+    run: Run, stamps: Stamps, streets: RunStreets, rows: list[dict[str, Any]]
+) -> Iterator[EpisodeResult]:
+    """Yield each result, once its script is written and its row is in `rows`."""
+    reflown = read_reflown(run)
     for result in run.results():
-        data, trace_json = finished_data(run, result, streets, reflown.get(result.episode_id))
-        row = result_row(run, result, data["cause"])
-        write_whole(run.path / row["file"], script("episodeLoaded", data, trace_json), sync=False)
-        scene = city_scene(run.episodes[result.episode_id])
-        if scene and data["city"]["file"] not in written:
-            written.add(data["city"]["file"])
-            write_whole(run.path / data["city"]["file"], city_picture(scene)[1])
-        for name in set(data["tiles"]) - written:
-            written.add(name)
-            tile = script("tileLoaded", name, streets.tile(name))
-            write_whole(run.path / FILES / f"streets_{name}.js", tile)
+        row, earlier = (
+            result_row(run, result, cause_in(run, result)),
+            reflown.get(result.episode_id),
+        )
+        trace = version_of(run.trace_folder(result.episode_id) / TRACE_FILE)
+        sources = (trace, result.seconds, result.ending, result.error, result.cause, earlier)
+        if not stamps.is_fresh(row["file"], sources):
+            content = script("episodeLoaded", *finished_data(run, result, streets, earlier))
+            stamps.write(row["file"], content, sources)
         rows.append(row)
         yield result
+
+
+def _write_ground(run: Run, stamps: Stamps, streets: RunStreets, flown: list[Episode]) -> None:
+    for scene in set(filter(None, map(city_scene, flown))):
+        if not stamps.is_fresh(city_file(scene)):
+            stamps.write(city_file(scene), city_picture(scene)[1])
+    for name in tiles_in(run.path):
+        if not stamps.is_fresh(file := f"{FILES}/streets_{name}.js"):
+            stamps.write(file, script("tileLoaded", name, streets.tile(name)))
 
 
 def render_report(

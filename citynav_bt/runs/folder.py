@@ -21,13 +21,18 @@ MANIFEST = "run.json"
 TASKS = "tasks.json"
 RESULTS = "episodes.jsonl"
 SUMMARY = "summary.json"
+TRACES = "traces"
 
 
 def trace_folder(run_folder: Path, episode_id: str) -> Path:
     """Return where an episode's trace is. No id can leave the run or clash with another."""
+    return run_folder.joinpath(TRACES, trace_name(episode_id))
+
+
+def trace_name(episode_id: str) -> str:
     readable = re.sub(r"[^A-Za-z0-9]+", "-", episode_id)[:40].strip("-")
     digest = hashlib.sha256(episode_id.encode(errors="surrogatepass")).hexdigest()
-    return run_folder / "traces" / f"{readable or 'episode'}-{digest[:12]}"
+    return f"{readable or 'episode'}-{digest[:12]}"
 
 
 @dataclass(frozen=True)

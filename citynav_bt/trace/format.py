@@ -12,6 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
 
+import msgspec
 import numpy as np
 from numpy.typing import NDArray
 from pydantic import TypeAdapter, ValidationError
@@ -240,6 +241,7 @@ class Trace:
 
 
 _ADAPTER = TypeAdapter(Trace)
+_DECODER = msgspec.json.Decoder(Trace)  # three times as fast, and less forgiving
 
 
 def trace_as_json(trace: Trace) -> dict[str, Any]:
@@ -271,15 +273,15 @@ def read_trace_and_json(folder: Path) -> tuple[Trace, bytes]:
         content = path.read_bytes()
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}. This episode has no trace.") from error
-    with suppress(ValidationError):
-        if (trace := _ADAPTER.validate_json(content)).format <= FORMAT:
+    with suppress(msgspec.DecodeError, UnicodeError, RecursionError):
+        if (trace := _DECODER.decode(content)).format <= FORMAT:
             return trace, content
     trace = _read_slowly(path, content)
     return trace, json.dumps(trace_as_json(trace)).encode()
 
 
 def _read_slowly(path: Path, content: bytes) -> Trace:
-    """Name a fault, or read what pydantic's parser refuses: a BOM, or half of a surrogate pair."""
+    """Name a fault, or read what the decoder refuses: a BOM, or half of a surrogate pair."""
     try:
         data = json.loads(content)
     except (ValueError, RecursionError) as error:

@@ -94,6 +94,12 @@ def tile_path(run_folder: Path, name: str) -> Path:
     return run_folder / FOLDER / f"{name}.json.gz"
 
 
+def tiles_in(run_folder: Path) -> list[str]:
+    """Return the names of the tiles that a run's folder holds."""
+    files = (run_folder / FOLDER).glob("[-0-9]*.json.gz")
+    return sorted(file.name.removesuffix(".json.gz") for file in files)
+
+
 def read_tile(run_folder: Path, name: str) -> Tile:
     path = tile_path(run_folder, name)
     try:

@@ -86,6 +86,24 @@ def test_a_trace_reaches_the_page_only_once_it_is_checked(tmp_path, page, edit, 
     assert page.title() != "run"
 
 
+def test_a_report_that_is_written_again_renews_only_what_changed(tmp_path):
+    lost = [fake_episode(name, [Action.LEFT] * 12) for name in "abcd"]
+    run = fly(tmp_path / "run", "baselines/stop", lost)
+    scripts = {name: next(run.path.glob(f"report/{name}-*.js")) for name in "abcd"}
+    first = {name: (path.stat().st_ino, path.read_bytes()) for name, path in scripts.items()}
+
+    (tmp_path / "causes.csv").write_text("episode_id,cause,note\nb,perception,my own note\n")
+    api.give_causes(run, tmp_path / "causes.csv")
+    (run.trace_folder("c") / "trace.json").unlink()
+    scripts["d"].write_bytes(b"")  # as a power cut may leave it
+    api.write_report(run)
+
+    assert (scripts["a"].stat().st_ino, scripts["a"].read_bytes()) == first["a"]
+    assert "my own note" in scripts["b"].read_text()
+    assert "This episode has no trace" in scripts["c"].read_text()
+    assert scripts["d"].read_bytes() == first["d"][1]
+
+
 def test_each_version_of_the_city_has_its_own_picture_under_the_map(tmp_path, monkeypatch):
     monkeypatch.setattr("citynav_bt.report.backdrop.SIZE_PX", 64)
     city_picture.cache_clear()
