@@ -35,6 +35,7 @@ BACKENDS = {
     "captions": doubles.FakeCaptioner,
     "boxes": doubles.FakeDetector,
     "masks": doubles.FakeSegmenter,
+    "vectors": doubles.FakeEmbedder,
 }
 """
 PROFILE = """
@@ -42,6 +43,7 @@ language: {backend: reading}
 captioner: {backend: captions}
 detector: {backend: boxes}
 segmenter: {backend: masks}
+embedder: {backend: vectors}
 """
 WIDTH_OF_PICTURE = """async (image) => {
   const picture = Object.assign(new Image(), { src: image.href.baseVal });
