@@ -16,7 +16,6 @@ lint: .venv/installed
 	$(BIN)/lint-imports
 
 bench: .venv/installed
-	test -d .venv-airsim || .ci/airsim-env
 	$(BIN)/python -m benchmarks $(PARTS)
 
 reference: .venv/installed

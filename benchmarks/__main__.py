@@ -4,7 +4,6 @@ import sys
 from functools import partial
 
 from benchmarks import (
-    airsim_decoding,
     city2,
     detection,
     junctions,
@@ -36,26 +35,18 @@ PARTS = {
     "semantic-map": paper.semantic_map,
     "hosted-cost": paper.hosted_cost,
     "rivals-script": rivals.main,
-    "plus-1": partial(navigation.fly_stage, "citynav-plus", "unseen", until=45),
     "plus": navigation.plus,
     "city2": city2.default_tree,
     "city2-oracles": city2.oracles,
     "strong-model": strong_model.main,
-    "paper-1": partial(navigation.fly_stage, "citynav", "unseen", until=30),
-    "paper-2": partial(navigation.fly_stage, "citynav", "unseen", until=60),
     "paper": navigation.paper,
-    "seen-1": partial(navigation.fly, "citynav", "seen"),
     "seen": navigation.seen,
-    "memory-trees": navigation.memory_trees,
     **{f"no-{idea}": partial(navigation.ablation, idea) for idea in navigation.IDEAS},
-    "confirming": navigation.confirming,
     "chance": navigation.chance,
-    "rivals": navigation.rivals,
     **{f"train-{name}": partial(policies.train, name) for name in policies.POLICY_NAMES},
     **{name: partial(policies.score, name) for name in policies.POLICY_NAMES},
     "policies-chance": policies.chance,
     "waypoints": policies.waypoints,
-    "small-images": navigation.small_images,
     "episode-speed": partial(speed.whole_episodes, 6),
     "episode-speed-24-1": partial(speed.tuned_runs, navigation.INDICATIVE),
     "episode-speed-24": partial(speed.whole_episodes, navigation.INDICATIVE),
@@ -66,7 +57,6 @@ PARTS = {
     "sighting": sighting.main,
     "rival-vectors": sighting.rival_vectors,
     "memory-search": memory_search.main,
-    "airsim": airsim_decoding.main,
 }
 
 if __name__ == "__main__":

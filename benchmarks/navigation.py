@@ -1,7 +1,6 @@
 """Flies the shipped trees through the frozen episodes. Each part resumes where it stopped."""
 
 import time
-from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
@@ -17,7 +16,6 @@ EPISODES = {
 }
 INDICATIVE = 24  # the first of the unseen episodes: eight of each difficulty
 IDEAS = ("directions", "crops", "tracking", "confirming", "search", "guard", "aiming")
-RIVALS = ("navgpt", "mapgpt", "velma", "stmr")
 BY_CHANCE = ("stop", "random", "action-sampling", "random-walk")
 
 
@@ -57,21 +55,6 @@ def fly(tree, split, label="", **options):
     return run
 
 
-class StageFlownError(Exception):
-    """Leaves a run unfinished, for a later part to resume."""
-
-
-def fly_stage(tree, split, until):
-    """Fly a long run until so many of its episodes are done."""
-
-    def watch(progress):
-        if progress.done >= until:
-            raise StageFlownError
-
-    with suppress(StageFlownError):
-        fly(tree, split, watch=watch)
-
-
 def compare(*runs):
     print(api.compare(runs).table().render(), flush=True)
 
@@ -96,31 +79,10 @@ def seen():
     )
 
 
-def memory_trees():
-    remembered = memory()
-    for tree in ("baselines/lm-nav", "ablations/no-semantic-map"):
-        fly(tree, "seen", "memory", memory=remembered, limit=INDICATIVE)
-
-
 def ablation(idea):
     compare(indicative(), fly(f"ablations/plus-no-{idea}", "unseen", limit=INDICATIVE))
-
-
-def confirming():
-    """Its effect is too small for the indicative episodes to show."""
-    for split in ("train", "unseen"):
-        compare(fly("citynav-plus", split), fly("ablations/plus-no-confirming", split, "all"))
 
 
 def chance():
     for name in BY_CHANCE:
         fly(f"baselines/{name}", "unseen", limit=INDICATIVE)
-
-
-def rivals():
-    for name in RIVALS:
-        fly(f"baselines/{name}", "unseen", limit=INDICATIVE)
-
-
-def small_images():
-    fly("citynav-plus", "unseen", "224px", limit=INDICATIVE, sim="city?size=224")
