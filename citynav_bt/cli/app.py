@@ -1,5 +1,6 @@
 """Gathers the commands, and turns failures into a message and an exit status."""
 
+import gc
 import io
 import os
 import sys
@@ -64,6 +65,7 @@ def citynav(
 
 def main() -> None:
     """Run the command line. Exit status: 0 done, 2 bad input, 1 a failure while running."""
+    gc.set_threshold(50_000, 3)  # at the usual 700, collecting is a sixth of the start-up
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # a pipe on Windows lacks the tree's lines
     try:
