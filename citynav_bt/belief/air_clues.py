@@ -75,8 +75,8 @@ class Known:
 
     def gaps_m(self, places: Places) -> Floats:
         """Return the distance from each place (row) to the nearest part of each thing."""
-        gaps = [cdist(places, outline).min(axis=1) for outline in self.outlines]
-        return np.array(gaps).reshape(-1, len(places)).T
+        squares = [cdist(outline, places, "sqeuclidean").min(axis=0) for outline in self.outlines]
+        return np.sqrt(np.reshape(squares, (-1, len(places)))).T
 
     def likeliest(self, most: int) -> "Known":
         return Known(self.tracks[:most], self.chances[:most])

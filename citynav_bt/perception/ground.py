@@ -54,15 +54,17 @@ class Mosaic:
 
     def cells(self, spots: Floats) -> Cells:
         """Return the cell of each spot. The rim, where nothing is seen, stands for all beyond."""
-        cells = np.floor((spots - self.corner) / CELL_M).astype(np.intp)
-        return np.asarray(cells.clip(0, np.array(self.seen.shape) - 1))
+        return np.stack([self._lines(spots, 0), self._lines(spots, 1)], axis=-1)
 
     def spots(self, cells: Cells | Floats) -> Floats:
         return np.asarray(self.corner + (cells + 0.5) * CELL_M)
 
     def at(self, raster: NDArray[Value], spots: Floats) -> NDArray[Value]:
-        cells = self.cells(spots)
-        return raster[cells[..., 0], cells[..., 1]]
+        return raster[self._lines(spots, 0), self._lines(spots, 1)]
+
+    def _lines(self, spots: Floats, axis: int) -> Cells:
+        lines = np.floor((spots[..., axis] - self.corner[axis]) / CELL_M).astype(np.intp)
+        return np.asarray(lines.clip(0, self.seen.shape[axis] - 1))
 
 
 class Ground:

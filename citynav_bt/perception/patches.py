@@ -50,7 +50,7 @@ class Patch:
 def patch_of(view: View, mask: Mask) -> Patch | None:
     """Measure what a mask covers. Return None where it has no depth."""
     relief = relief_of(view)
-    rows, columns = np.nonzero(mask & np.isfinite(relief.z))
+    rows, columns = np.divmod(np.flatnonzero(mask & np.isfinite(relief.z)), mask.shape[1])
     if not len(rows):
         return None
     on_ground = relief.ground[rows, columns]
@@ -78,7 +78,7 @@ def patch_of(view: View, mask: Mask) -> Patch | None:
     left, right = (_step_m(view, rows, columns, 0, way) for way in (-1, 1))
     highest = z <= z.min() + 1.0
     topped = not at_top and abs(_step_m(view, rows[highest], columns[highest], -1, 0)) > _EDGE_M
-    in_one_piece = np.diff(np.unique(columns)).max(initial=1) == 1
+    in_one_piece = np.bincount(columns)[columns.min() :].all()
     return Patch(
         camera,
         thinned(spots),
@@ -96,10 +96,12 @@ def patch_of(view: View, mask: Mask) -> Patch | None:
 def thinned(spots: Spots) -> Spots:
     """Return the middles of the spots in each cell of the finest grid that gives few enough."""
     cell_m = FINEST_M
+    north_m, east_m = (axis - axis.min() for axis in spots.T)
     while True:
-        cells = np.floor((spots - spots.min(axis=0)) / cell_m) @ (1.0, 2.0**20)
-        _, cell, counts = np.unique(cells, return_inverse=True, return_counts=True)
+        cells = np.floor(north_m / cell_m) + np.floor(east_m / cell_m) * 2.0**20
+        filled, counts = np.unique(cells, return_counts=True)
         if len(counts) <= MOST_SPOTS:
+            cell = np.searchsorted(filled, cells)
             return np.column_stack([np.bincount(cell, axis) / counts for axis in spots.T])
         cell_m *= max(math.sqrt(len(counts) / MOST_SPOTS), 1.15)
 
@@ -126,9 +128,10 @@ def _between_rows(view: View, mask: Mask, spots: Spots, level_z: float) -> Spots
 def _step_m(view: View, rows: Pixels, columns: Pixels, down: int, right: int) -> float:
     """Return how much farther the scene usually is just beyond one edge of some pixels."""
     lines, outward = (rows, columns * right) if right else (columns, rows * down)
-    order = np.lexsort((-outward, lines))
-    edge = order[np.unique(lines[order], return_index=True)[1]]
     height, width = view.depth.shape
+    outermost = np.full(height + width, -(height + width))
+    np.maximum.at(outermost, lines, outward)
+    edge = np.flatnonzero(outward == outermost[lines])
     beyond_rows = (rows[edge] + 2 * down).clip(0, height - 1)
     beyond_columns = (columns[edge] + 2 * right).clip(0, width - 1)
     steps = view.depth[beyond_rows, beyond_columns] - view.depth[rows[edge], columns[edge]]

@@ -8,6 +8,7 @@ import numpy as np
 import shapely
 from numpy.typing import NDArray
 from scipy import ndimage
+from scipy.spatial.distance import cdist
 
 from citynav_bt.geometry import Pose
 from citynav_bt.perception.ground import CELL_M, Floats, Mosaic, Raster
@@ -176,7 +177,7 @@ def _seed(
     spots: Floats = np.array(start.position[:2]) + directions[:, None] * ranges_m[:, None]
     open_ = mosaic.at(mosaic.seen, spots) & (mosaic.at(mosaic.solid, spots).cumsum(axis=1) < 2)
     along = mosaic.at(tones, spots) / _BIN
-    alike = np.linalg.norm(along[:, :, None] - along[:, None], axis=-1) < 2.5
+    alike = np.array([cdist(line, line) < 2.5 for line in along])
     nearness = open_ / (1 + ranges_m / 40)
     rare = 1 / (1 + mosaic.at(commonness, spots) / (0.1 * commonness.max() + 1e-9))
     support = (alike * nearness[:, None]).sum(axis=2) * open_ * (0.3 + rare)
