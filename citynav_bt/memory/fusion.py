@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from citynav_bt.memory.flight import RememberedObject
-from citynav_bt.models.roles import Embedder
+from citynav_bt.models.roles import Embedder, embed_crops
 from citynav_bt.perception import Scene, Sighting
 from citynav_bt.perception.appearance import crop_of
 
@@ -51,6 +51,6 @@ def _is_one_thing(sighting: Sighting) -> bool:
 
 
 def _remembered(sighting: Sighting, scene: Scene, embedder: Embedder) -> RememberedObject:
-    (vector,) = embedder.embed_images([crop_of(scene.views[sighting.view].rgb, sighting.box)])
+    (vector,) = embed_crops(embedder, [crop_of(scene.views[sighting.view].rgb, sighting.box)])
     times = _times_seen(sighting, scene.sightings)
     return RememberedObject(sighting.phrase, sighting.score, sighting.position, times, vector)

@@ -56,6 +56,12 @@ class Embedder(Protocol):
     def embed_texts(self, texts: Sequence[str]) -> Embeddings: ...
 
 
+def embed_crops(embedder: Embedder, crops: Sequence[Image]) -> Embeddings:
+    """Embed pictures of one thing each, in an embedder's cheaper way if it has one."""
+    embed = getattr(embedder, "embed_crops", embedder.embed_images)
+    return embed(crops)
+
+
 @dataclass(frozen=True)
 class Reading:
     """A line of text, and how sure of it the reader is, from 0 to 1."""

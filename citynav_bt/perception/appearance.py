@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from citynav_bt.calibration import Weights
 from citynav_bt.geometry import Image
-from citynav_bt.models.roles import Box, Embedder, Mask
+from citynav_bt.models.roles import Box, Embedder, Mask, embed_crops
 from citynav_bt.models.vision.rivals import kinds_of, rival_names, rival_vectors, sorts_of
 from citynav_bt.perception.evidence import (
     CROPS,
@@ -109,4 +109,4 @@ def log_odds_of(
 
 def chance_shown(phrase: str, crop: Image, embedder: Embedder) -> float:
     """Return the probability that a crop shows what a phrase names."""
-    return probability(log_odds_of(phrase, embedder.embed_images([crop]), embedder)[0])
+    return probability(log_odds_of(phrase, embed_crops(embedder, [crop]), embedder)[0])

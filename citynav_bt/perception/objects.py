@@ -10,7 +10,7 @@ import numpy as np
 
 from citynav_bt.calibration import Weights
 from citynav_bt.geometry import Position, View, as_position, ground_distance, wrap_angle
-from citynav_bt.models.roles import Box, Embedder
+from citynav_bt.models.roles import Box, Embedder, embed_crops
 from citynav_bt.perception.appearance import (
     Crop,
     area_px,
@@ -126,7 +126,7 @@ class Track:
         if self.crop is None or self.known_to is None:
             return
         others = [each for each in self.known_to.phrases if each != self.phrase]
-        vectors = embedder.embed_images([self.crop.image])
+        vectors = embed_crops(embedder, [self.crop.image])
         (features,) = features_of(self.phrase, vectors, embedder, others)
         tallness = tallness_of(self.phrase, embedder)
         self.verdicts.append(Verdict(features, tallness, self.crop.side_px, self.crop.heading))

@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
+from PIL import Image as Pillow
 
 from citynav_bt.geometry import Image
 from citynav_bt.models.hub import weights_identity
@@ -32,6 +33,11 @@ class ImageTextEmbedder:
     def embed_images(self, images: Sequence[Image]) -> Embeddings:
         return _matrix(self._calls.each(images, self._encode_images, "image", len(images)))
 
+    def embed_crops(self, crops: Sequence[Image]) -> Embeddings:
+        """Embed pictures of one thing each, which need no more than `crop_px` a side."""
+        side_px = self._settings.crop_px
+        return self.embed_images([_shrunk(crop, side_px) for crop in crops] if side_px else crops)
+
     def embed_texts(self, texts: Sequence[str]) -> Embeddings:
         lowered = [" ".join(text.lower().split()) for text in texts]
         return _matrix(self._calls.each(lowered, self._encode_texts, "text"))
@@ -47,6 +53,12 @@ class ImageTextEmbedder:
         from citynav_bt.models.vision.embedder_network import EmbedderNetwork
 
         return EmbedderNetwork(self._settings)
+
+
+def _shrunk(crop: Image, side_px: int) -> Image:
+    if max(crop.shape[:2]) <= side_px:
+        return crop
+    return np.asarray(Pillow.fromarray(crop).resize((side_px, side_px), Pillow.Resampling.BICUBIC))
 
 
 def _matrix(rows: Sequence[bytes]) -> Embeddings:
