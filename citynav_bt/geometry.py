@@ -41,6 +41,11 @@ def wrap_angle(angle: float) -> float:
     return math.remainder(angle, math.tau)
 
 
+def yaw_of(w: float, x: float, y: float, z: float) -> float:
+    """Return the heading of a quaternion, of any length."""
+    return math.atan2(2 * (w * z + x * y), w * w + x * x - y * y - z * z)
+
+
 def as_position(point: Points | Position) -> Position:
     """Return three coordinates as plain floats."""
     return (float(point[0]), float(point[1]), float(point[2]))

@@ -11,6 +11,7 @@ from citynav_bt.files import check_output, write_output
 from citynav_bt.geometry import Pose, Position, ground_distance
 from citynav_bt.origin import Origin, parse_origin
 from citynav_bt.osm import Extract, Start, check_start, parse_start, read_extract, street_start
+from citynav_bt.runs.tasks import DEFAULT_SCENE
 from citynav_bt.sim import check_world, origin_of
 from citynav_bt.sim.city import (
     VARIED_WORLD,
@@ -27,7 +28,6 @@ from citynav_bt.sim.uri import extract_path_of, query_of, scheme_of
 
 __all__ = ["CityMap", "city_episodes", "city_map", "convert_map2seq"]
 
-DEFAULT_SCENE = "1"
 DEFAULT_COUNT = 30
 
 

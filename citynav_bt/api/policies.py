@@ -16,7 +16,7 @@ from citynav_bt.files import check_output, write_output
 from citynav_bt.models.hub import pick_device
 from citynav_bt.option_groups import TRAIN_POLICY, TRAIN_WAYPOINTS
 from citynav_bt.policy.trained import POLICY_NAMES
-from citynav_bt.runs.course import Course
+from citynav_bt.runs.assignment import Assignment
 from citynav_bt.runs.manifest import hash_episodes
 from citynav_bt.runs.options import RunOptions
 from citynav_bt.runs.simulators import Simulators
@@ -121,15 +121,15 @@ def train_waypoints(
     path = Path(out or FOLDER / f"{NETWORK}.safetensors").expanduser()
     check_output(path, command="train waypoints", force=force)
     chosen, rng = RunOptions(**options), Random(seed)
-    course = Course.of(episodes, Simulators.of(sim, chosen), chosen)
-    _check_references(course.episodes)
-    if not (stations := stations_on(course.episodes, panoramas, rng)):
+    assignment = Assignment.of(episodes, Simulators.of(sim, chosen), chosen)
+    _check_references(assignment.episodes)
+    if not (stations := stations_on(assignment.episodes, panoramas, rng)):
         raise InputError("No reference path leaves its start. Use a training split.")
 
-    with course.open_simulator() as simulator:
+    with assignment.open_simulator() as simulator:
         seen = panoramas_at(stations, simulator, encoders, watch)
     network = fit_predictor(stations, seen, grid, epochs, rng, watch)
-    source = _described(course.episodes, course.sim_options.world)
+    source = _described(assignment.episodes, assignment.sim_options.world)
     note = f"Fitted for {epochs} epochs, with seed {seed}, on {len(seen):,} panoramas of {source}."
     about = About(network=NETWORK, encoders=encoders.names, note=note, details=grid.model_dump())
     content = to_bytes(network.state_dict(), about)

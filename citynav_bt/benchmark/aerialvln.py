@@ -11,7 +11,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationInfo, field_validat
 from citynav_bt.benchmark.course import Course, Zone
 from citynav_bt.benchmark.episode import Episode, Trajectory, TrueLandmark
 from citynav_bt.benchmark.fields import Coordinate, Id, Point, as_rows
-from citynav_bt.geometry import Action, Pose, as_position
+from citynav_bt.geometry import Action, Pose, as_position, yaw_of
 
 MOST_ZONES = 200
 MOST_CORNERS = 1000
@@ -120,15 +120,13 @@ class AerialVlnEpisode(BaseModel):
         return np.column_stack([table[:, :3], yaws])
 
     def to_episode(self, world: str | None) -> Episode:
-        w, x, y, z = self.start_rotation
-        yaw = math.atan2(2 * (w * z + x * y), w * w + x * x - y * y - z * z)
         goal = None if self.reference_path is None else as_position(self.reference_path[-1])
         return Episode(
             episode_id=self.episode_id,
             trajectory_id=self.trajectory_id or self.episode_id,
             scene_id=self.scene_id,
             instruction=self.instruction.instruction_text,
-            start=Pose(*self.start_position, yaw),
+            start=Pose(*self.start_position, yaw_of(*self.start_rotation)),
             landmarks=self.instruction.landmarks,
             world=world,
             goal=self.goals[0].position if self.goals else goal,

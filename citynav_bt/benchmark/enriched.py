@@ -1,6 +1,5 @@
 """AirVLN-Enriched's own layout: a file for each scene, with `landmarks` and `navigation_tasks`."""
 
-import math
 import re
 from pathlib import Path
 from typing import Annotated, Any
@@ -11,7 +10,7 @@ from pydantic import AfterValidator, BaseModel, Field, field_validator
 from citynav_bt.benchmark.episode import Episode
 from citynav_bt.benchmark.fields import MAX_ROWS, Coordinate, Id, validated
 from citynav_bt.errors import InputError
-from citynav_bt.geometry import Pose
+from citynav_bt.geometry import Pose, yaw_of
 
 _FILE_NAME = re.compile(r"env_(\d+)_data(_w_traj)?\.json(\.gz)?", re.IGNORECASE)
 
@@ -105,5 +104,4 @@ def _landmark(scene: _Scene, number: int, where: str) -> _Landmark:
 
 def _level_pose(pose: list[float]) -> Pose:
     x, y, z, w = pose[3:]
-    yaw = math.atan2(2 * (w * z + x * y), w * w + x * x - y * y - z * z)
-    return Pose(pose[0], pose[1], pose[2], yaw)
+    return Pose(pose[0], pose[1], pose[2], yaw_of(w, x, y, z))

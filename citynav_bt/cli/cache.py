@@ -20,7 +20,7 @@ def info() -> None:
     with closing(CallCache()) as cache:
         holdings = cache.holdings()
     used_mb = sum(each.bytes for each in holdings) / 1e6
-    out.print(plain(f"{cache.file}: {used_mb:.1f} of {cache.limit_bytes / 1e6:.0f} MB"))
+    out.print(f"{cache.file}: {used_mb:.1f} of {cache.limit_bytes / 1e6:.0f} MB")
     for each in holdings:
         kind = each.worth.name.lower()
         out.print(f"  {each.role:10} {kind:9} {each.entries:8,} {each.bytes / 1e6:9.1f} MB")
@@ -43,7 +43,7 @@ def clear(
     with closing(CallCache()) as cache:
         if not (keep_paid or force) and (replies := cache.paid_replies()):
             _confirm(f"{cache.file} holds {replies:,} replies of language models")
-        out.print(plain(f"Removed {cache.clear(keep_paid=keep_paid):,} entries from {cache.file}"))
+        out.print(f"Removed {cache.clear(keep_paid=keep_paid):,} entries from {cache.file}")
 
 
 def _confirm(fact: str) -> None:

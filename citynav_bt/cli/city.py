@@ -11,7 +11,6 @@ from typer import Argument, Option
 
 from citynav_bt.cli import terminal
 from citynav_bt.cli.serve import OriginText, Sim, WorldName, serve
-from citynav_bt.cli.terminal import plain
 
 commands = typer.Typer(help="Episodes, maps and a server, for the built-in city or real streets.")
 
@@ -65,8 +64,8 @@ def episodes(
     counts = Counter(each.tags[0] if each.course else each.difficulty for each in made)
     spread = ", ".join(f"{number} {name}" for name, number in counts.items())
     scenes = ", ".join(dict.fromkeys(episode.scene_id for episode in made))
-    terminal.out.print(plain(f"Wrote {out}: {spread}. Scenes: {scenes}."))
-    terminal.out.print(plain(f"Fly them with: citynav run --episodes {out}"))
+    terminal.out.print(f"Wrote {out}: {spread}. Scenes: {scenes}.")
+    terminal.out.print(f"Fly them with: citynav run --episodes {out}")
 
 
 @commands.command("map")
@@ -90,8 +89,9 @@ def draw(
     force: _Force = False,
 ) -> None:
     """Draw a city or real streets with their landmarks, to write your own --instruction from."""
-    from citynav_bt.api.city import DEFAULT_SCENE, city_map
+    from citynav_bt.api.city import city_map
     from citynav_bt.geometry import ground_distance
+    from citynav_bt.runs.tasks import DEFAULT_SCENE
     from citynav_bt.sim.city import WORLD
     from citynav_bt.sim.uri import extract_path_of, scheme_of
 
@@ -100,13 +100,13 @@ def draw(
     shown = city_map(
         scene, out, episodes, sim=sim, origin=origin, start=start, world=world, force=force
     )
-    terminal.out.print(plain(f"Wrote {out}. Nearest to the start, and the turn to face each:"))
+    terminal.out.print(f"Wrote {out}. Nearest to the start, and the turn to face each:")
     for name, position in shown.landmarks[:_NEAREST_LISTED]:
         distance_m = ground_distance(shown.start.position, position)
         degrees = math.degrees(shown.start.bearing_to(position))
         side = "right" if degrees > 0 else "left"
         line = f"  {name:23} {distance_m:4.0f} m {abs(degrees):5.0f} degrees {side}"
-        terminal.out.print(plain(line))
+        terminal.out.print(line)
     where = ["--scene", city_scene]
     if shown.world not in (None, WORLD):
         where = ["--sim", f"city?world={shown.world}", *where]
@@ -114,7 +114,7 @@ def draw(
         file = str(extract_path_of(sim))
         where = ["--sim", sim, "--map", file, "--start", shown.start_on_earth]
     command = f'citynav run {shlex.join(where)} --instruction "..."'
-    terminal.out.print(plain(f"Fly there with: {command}"))
+    terminal.out.print(f"Fly there with: {command}")
 
 
 @commands.command("convert-map2seq")
@@ -134,9 +134,9 @@ def convert(
 
     out = out or Path(f"map2seq-{split.stem}.json")
     made = convert_map2seq(split, out, nodes=nodes, origin=origin, force=force)
-    terminal.out.print(plain(f"Wrote {out}: {len(made)} episodes, round {made[0].origin}."))
+    terminal.out.print(f"Wrote {out}: {len(made)} episodes, round {made[0].origin}.")
     command = f"citynav run --episodes {shlex.quote(str(out))} --sim osm:FILE --map FILE"
-    terminal.out.print(plain(f"Fly them in the download's .osm file: {command}"))
+    terminal.out.print(f"Fly them in the download's .osm file: {command}")
 
 
 commands.command()(serve)

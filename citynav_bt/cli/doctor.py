@@ -7,7 +7,7 @@ import typer
 from typer import Option
 
 from citynav_bt.cli.flags import with_flags
-from citynav_bt.cli.terminal import out, plain
+from citynav_bt.cli.terminal import out
 from citynav_bt.option_groups import DOCTOR
 
 commands = typer.Typer()
@@ -26,6 +26,6 @@ def doctor(
 
     healthy = True
     for finding in diagnose(scene_id=scene, out=folder, force=force, **options):
-        out.print(plain(f"{'ok  ' if finding.ok else 'FAIL'} {finding.subject}: {finding.detail}"))
+        out.print(f"{'ok  ' if finding.ok else 'FAIL'} {finding.subject}: {finding.detail}")
         healthy &= finding.ok
     raise typer.Exit(0 if healthy else 1)

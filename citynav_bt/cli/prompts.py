@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from citynav_bt.cli.terminal import out, plain
+from citynav_bt.cli.terminal import out
 from citynav_bt.cli.trees import Prompts
 from citynav_bt.errors import InputError, did_you_mean
 
@@ -22,7 +22,7 @@ def list_prompts(prompts: Prompts = None) -> None:
 
     library = PromptLibrary(prompts)
     for prompt in map(library.get, library.names()):
-        out.print(plain(f"{prompt.name:14} {prompt.sha256[:8]}  {prompt.description}"))
+        out.print(f"{prompt.name:14} {prompt.sha256[:8]}  {prompt.description}")
 
 
 @commands.command()
@@ -46,9 +46,9 @@ def render(
             advice = did_you_mean(variable, variables)
             raise InputError(f"{name} has no variable '{variable}'. {advice}")
         variables[variable] = text
-    out.print(plain("\n\n".join(f"{who}:\n{text}" for who, text in prompt.render(variables))))
+    out.print("\n\n".join(f"{who}:\n{text}" for who, text in prompt.render(variables)))
     if prompt.reply:
-        out.print(plain(f"\nreply:\n{prompt.reply_in_words}"))
+        out.print(f"\nreply:\n{prompt.reply_in_words}")
 
 
 @commands.command()
@@ -57,7 +57,7 @@ def diff(old: Name, new: Name, prompts: Prompts = None) -> None:
     from citynav_bt.api.prompts import PromptLibrary, diff_prompts
 
     library = PromptLibrary(prompts)
-    out.print(plain(diff_prompts(library.get(old), library.get(new)) or "They are the same."))
+    out.print(diff_prompts(library.get(old), library.get(new)) or "They are the same.")
 
 
 @commands.command("test")
@@ -84,9 +84,9 @@ def score(
         for answer in imperfect if misses else ():
             expected = ", ".join(answer.case.expected)
             given = answer.fault or ", ".join(answer.given)
-            out.print(plain(f"{answer.case.title}\n  expected: {expected}"))
-            out.print(plain(f"  {result.prompt}: {given}"))
+            out.print(f"{answer.case.title}\n  expected: {expected}")
+            out.print(f"  {result.prompt}: {given}")
         unusable = sum(answer.fault is not None for answer in imperfect)
         count = len(result.answers)
         rows.append((result.prompt, count, f"{result.mean:.3f}", count - len(imperfect), unusable))
-    out.print(plain(Table(("prompt", "cases", "score", "perfect", "unusable"), rows).render()))
+    out.print(Table(("prompt", "cases", "score", "perfect", "unusable"), rows).render())

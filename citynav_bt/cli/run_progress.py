@@ -29,12 +29,12 @@ def show_progress() -> Iterator[Callable[[Progress], None]]:
 
     def watch(progress: Progress) -> None:
         if progress.notice:
-            err.print(plain(progress.notice))
+            err.print(progress.notice)
         if progress.finished:
             line = f"[{progress.done}/{progress.total}] {_how_it_went(progress.finished)}"
             if not err.is_terminal and (to_go := _to_go(progress)):
                 line += f" ({to_go})"
-            err.print(plain(line))
+            err.print(line)
         status = plain("  ".join(filter(None, [_to_go(progress), progress.running])))
         bar.update(
             task, description=status, completed=progress.done, total=progress.total, visible=True

@@ -8,7 +8,7 @@ from rich import box
 from rich.table import Table
 
 from citynav_bt.api.running import Run
-from citynav_bt.cli.score import print_summary
+from citynav_bt.cli.metrics_table import print_summary
 from citynav_bt.cli.terminal import out
 from citynav_bt.errors import InputError
 from citynav_bt.report.webpage import PAGE

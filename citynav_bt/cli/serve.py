@@ -7,7 +7,7 @@ from typing import Annotated
 
 from typer import Option
 
-from citynav_bt.cli.terminal import out, plain
+from citynav_bt.cli.terminal import out
 
 Sim = Annotated[str, Option(metavar="URI", help="city, or osm:FILE for real streets.")]
 OriginText = Annotated[
@@ -66,6 +66,6 @@ def serve(
             what = f"{sim} ({CREDIT})"
         else:
             what = f"{'every scene' if scene_server else f'scene {scene}'} of the built-in city"
-        out.print(plain(f"Serving {what}. Fly it with --sim {uri}"))
+        out.print(f"Serving {what}. Fly it with --sim {uri}")
         while True:
             time.sleep(3600)

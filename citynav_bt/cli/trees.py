@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from citynav_bt.cli.terminal import err, out, plain
+from citynav_bt.cli.terminal import err, out
 from citynav_bt.errors import InputError
 
 commands = typer.Typer()
@@ -42,10 +42,10 @@ def validate(
         try:
             spec = load_tree(tree, settings=settings or (), prompts=prompts, plugins=plugins or ())
         except InputError as error:
-            err.print(plain(str(error)))
+            err.print(str(error))
             status = error.exit_status
         else:
-            out.print(plain(f"{tree}: ok, {len(spec.nodes)} nodes"))
+            out.print(f"{tree}: ok, {len(spec.nodes)} nodes")
     raise typer.Exit(status)
 
 
@@ -63,7 +63,7 @@ def show(
     from citynav_bt.api.trees import draw_mermaid, draw_text, load_tree
 
     spec = load_tree(tree, settings=settings or (), prompts=prompts, plugins=plugins or ())
-    out.print(plain(draw_mermaid(spec) if mermaid else draw_text(spec)))
+    out.print(draw_mermaid(spec) if mermaid else draw_text(spec))
 
 
 @commands.command()
@@ -80,7 +80,7 @@ def nodes(
     """List the nodes that a tree can use."""
     from citynav_bt.api.trees import describe_nodes
 
-    out.print(plain(describe_nodes(names or (), markdown=markdown, plugins=plugins or ())))
+    out.print(describe_nodes(names or (), markdown=markdown, plugins=plugins or ()))
 
 
 @commands.command()
@@ -97,5 +97,5 @@ def init(folder: Annotated[Path, typer.Argument(metavar="DIR")]) -> None:
     from citynav_bt.api.trees import init_workspace
 
     starter = init_workspace(folder)
-    out.print(plain(f"Copied the shipped trees and prompts. Edit {starter}, then:"))
-    out.print(plain(f"  citynav run {starter}"))
+    out.print(f"Copied the shipped trees and prompts. Edit {starter}, then:")
+    out.print(f"  citynav run {starter}")

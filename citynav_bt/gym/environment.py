@@ -19,7 +19,7 @@ from citynav_bt.geometry import Action, Image, View
 from citynav_bt.gym.sentences import MOST_CHARACTERS, Sentences
 from citynav_bt.gym.teacher import Teacher
 from citynav_bt.models.policies.observation import FARTHEST_M, Observation, observation_of
-from citynav_bt.runs.course import Course
+from citynav_bt.runs.assignment import Assignment
 from citynav_bt.runs.flight import Flight
 from citynav_bt.runs.options import RunOptions
 from citynav_bt.runs.simulators import Simulators
@@ -59,19 +59,19 @@ class CityNavEnv(gymnasium.Env[Observation, Any]):
     ) -> None:
         groups.ENVIRONMENT.check(options)
         chosen = RunOptions(**options)
-        course = Course.of(episodes, Simulators.of(sim, chosen), chosen)
-        _check_instructions(course.episodes)
+        assignment = Assignment.of(episodes, Simulators.of(sim, chosen), chosen)
+        _check_instructions(assignment.episodes)
 
-        self.episodes = course.episodes
-        self.protocol = course.options.rules
+        self.episodes = assignment.episodes
+        self.protocol = assignment.options.rules
         self.render_mode = render_mode
-        self.sim_identity = course.simulators.describe(course.sim_options)
+        self.sim_identity = assignment.simulators.describe(assignment.sim_options)
         self._by_id = {episode.episode_id: episode for episode in self.episodes}
         self._shuffle = shuffle
         self._waiting: deque[Episode] = deque()
         self._attempt: _Attempt | None = None
         with ExitStack() as opened:
-            self._simulator = opened.enter_context(course.open_simulator())
+            self._simulator = opened.enter_context(assignment.open_simulator())
             self.frame_shape = self._begin(self.episodes[0]).view.depth.shape
             self._opened = opened.pop_all()
 

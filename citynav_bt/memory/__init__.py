@@ -1,7 +1,7 @@
 """Global memory: a graph of past flights, and the search for landmarks in it."""
 
 from citynav_bt.memory.contents import FlightInfo, MemoryInfo, SceneInfo, describe
-from citynav_bt.memory.flight import Flight, Look, Origin, RememberedObject
+from citynav_bt.memory.flight import Flight, Look, Provenance, RememberedObject
 from citynav_bt.memory.graph import SceneMemory, Seen, WaypointId
 from citynav_bt.memory.matching import recognise
 from citynav_bt.memory.picture import draw
@@ -18,8 +18,8 @@ __all__ = [
     "MemoryFile",
     "MemoryInfo",
     "Objective",
-    "Origin",
     "PlacePriors",
+    "Provenance",
     "Query",
     "Recollection",
     "RememberedObject",

@@ -7,7 +7,7 @@ from citynav_bt.geometry import Points, Position
 from citynav_bt.memory.clearance import Clearance
 from citynav_bt.models.roles import Embeddings
 
-Origin = Literal["train", "online"]
+Provenance = Literal["train", "online"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -17,7 +17,7 @@ class Flight:
     key: str  # a scene holds one flight of each key
     scene_id: str
     trajectory_id: str
-    origin: Origin  # a training file's reference path, or the agent's own successful flight
+    origin: Provenance  # a training file's reference path, or the agent's own successful flight
     source: str  # the name of that file, or of the run
     path: Points
     streets: str = ""  # its `StreetNotes` as JSON, if it followed streets by sight

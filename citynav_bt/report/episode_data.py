@@ -17,10 +17,11 @@ from citynav_bt.report.ground import Ground
 from citynav_bt.report.outcome import outcome_of, stopped_on_a_guess
 from citynav_bt.report.steps import names_like_the_plan, not_sought, steps_of
 from citynav_bt.report.streets import RunStreets
+from citynav_bt.runs.causes import cause_in
 from citynav_bt.runs.folder import Run, trace_name
 from citynav_bt.runs.reflown import still_holds
 from citynav_bt.runs.result import EpisodeResult
-from citynav_bt.trace.causes import Cause, cause_of
+from citynav_bt.trace.causes import Cause
 from citynav_bt.trace.choices import choices_of
 from citynav_bt.trace.format import Trace, read_trace_and_json
 from citynav_bt.trace.truth import places_of
@@ -128,18 +129,16 @@ def finished_data(
     """
     episode, flown = run.episodes[result.episode_id], np.array(result.trajectory)
     folder = run.trace_folder(result.episode_id)
-    trace, trace_json, fault, cause = None, None, None, result.cause
+    trace, trace_json, fault = None, None, None
     try:
         trace, trace_json = read_trace_and_json(folder)
     except InputError as error:  # people delete traces to save room, and the rest still holds
         fault = str(error)
-    else:
-        cause = cause or cause_of(episode, flown, result.ending, result.metrics, trace)
     data = flight_data(episode, flown, result.ending, trace, streets) | {
         "images": f"{folder.parent.name}/{folder.name}",
         "error": result.error,
         "limit": result.limit,
-        "cause": cause,
+        "cause": cause_in(run, result),
         "earlier_cause": None if earlier is None or still_holds(earlier, result) else earlier,
         "trace_fault": fault,
     }

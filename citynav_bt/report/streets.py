@@ -99,7 +99,7 @@ def _mentioned(tiles: Sequence[Tile], flown: ArrayLike, trace: Trace | None) -> 
         alike = partial(fuzz.token_set_ratio, what, processor=utils.default_process)
         fitting = (each for each in beside if max(map(alike, (each.name, *each.kinds))) >= ALIKE)
         if venue := next(fitting, None):
-            yield Label(_shortened(venue.name or what), venue.spot)
+            yield Label(chart.shortened(venue.name or what), venue.spot)
 
 
 def _street_names(
@@ -119,12 +119,7 @@ def _street_names(
             if gaps_m(middle, flown)[0] < letter_m:
                 middle += 2 * letter_m * np.array([math.cos(angle), -math.sin(angle)])
             north, east = middle.round(1).tolist()
-            yield Label(_shortened(name), (north, east), round(math.degrees(angle), 1))
-
-
-def _shortened(name: str) -> str:
-    text = "".join(filter(str.isprintable, name))
-    return text if len(text) <= chart.LONGEST_LABEL else f"{text[: chart.LONGEST_LABEL - 1]}…"
+            yield Label(chart.shortened(name), (north, east), round(math.degrees(angle), 1))
 
 
 def draw_streets(axes: "Axes", tiles: Iterable[Tile], points_per_m: float) -> None:

@@ -14,7 +14,7 @@ from citynav_bt.models.roles import Models
 from citynav_bt.policy.effects import refuse_idle_changes
 from citynav_bt.policy.map_settings import calibration_hashes, refuse_idle_map_settings
 from citynav_bt.policy.needs import refuse_unfit_models
-from citynav_bt.runs.course import Course
+from citynav_bt.runs.assignment import Assignment
 from citynav_bt.runs.manifest import FORMAT, hash_episodes, versions, with_facts
 from citynav_bt.runs.memory.use import RunMemory, open_map, open_run_memory
 from citynav_bt.runs.options import RunOptions
@@ -93,11 +93,12 @@ def prepare_run(
     for uri in simulators.uris:
         policy.open_simulator(uri, options.sim_options()).close()  # it connects at its first reset
     chosen_models, embedder = _check_models(models, policy, options)
-    course = Course.of(source, simulators, options)
-    episodes, sim_options, options = course.episodes, course.sim_options, course.options
-    check_oracles(oracles_of(chosen_models), episodes, options)
-    check_ocr_oracle(oracles_of(chosen_models), simulators.uri, options)
-    check_streets_oracle(oracles_of(chosen_models), simulators.uri, options)
+    assignment = Assignment.of(source, simulators, options)
+    episodes, sim_options, options = assignment.episodes, assignment.sim_options, assignment.options
+    oracles = oracles_of(chosen_models)
+    check_oracles(oracles, episodes, options)
+    check_ocr_oracle(oracles, simulators.uri, options)
+    check_streets_oracle(oracles, simulators.uri, options)
     for episode in episodes:
         given_plan(episode)
     memory = _open_memory(episodes, simulators.uri, embedder, options)

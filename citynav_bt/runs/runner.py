@@ -3,7 +3,7 @@
 import json
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack, closing, suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -20,10 +20,25 @@ from citynav_bt.runs.preparation import PreparedRun
 from citynav_bt.runs.progress import Tracker, Watcher
 from citynav_bt.runs.record import Record
 from citynav_bt.runs.result import EpisodeResult
-from citynav_bt.runs.writer import hold_folder, saving
+from citynav_bt.runs.writer import RunWriter, hold_folder, saving
 from citynav_bt.sim.uri import extract_path_of, scheme_of
 
-Save = Callable[[EpisodeResult], None]
+
+@dataclass(frozen=True)
+class _Log:
+    """Where all that comes of flying is put."""
+
+    writer: RunWriter
+    record: Record
+    tracker: Tracker
+
+    @property
+    def folder(self) -> Path:
+        return self.writer.run.path
+
+    def save(self, result: EpisodeResult) -> None:
+        self.writer.append(result)
+        self.tracker.finished(result)
 
 
 def fly_run(
@@ -41,16 +56,11 @@ def fly_run(
         tracker = Tracker(watch, run.path, len(done), len(prepared.episodes))
 
         record = Record(dict(run.manifest), partial(_rewrite_manifest, run))
-
-        def save(result: EpisodeResult) -> None:
-            writer.append(result)
-            tracker.finished(result)
-
         try:
             if waiting := [each for each in prepared.episodes if each.episode_id not in done]:
                 # A run that version 0.1.0 began has less of these on its record.
                 record.add({key: manifest[key] for key in ("code", "plugins", "sim")})
-                _fly(prepared, waiting, run.path, record, save, tracker)
+                _fly(prepared, waiting, _Log(writer, record, tracker))
         except (InputError, OutageError) as error:
             with suppress(OutageError):  # the disk may be what failed
                 writer.finish()
@@ -79,20 +89,14 @@ def _how_to_go_on(tracker: Tracker) -> str:
     return f"Saved in {state.folder}: {state.done} of {state.total} episodes. --resume goes on."
 
 
-def _fly(
-    prepared: PreparedRun,
-    episodes: Sequence[Episode],
-    folder: Path,
-    record: Record,
-    save: Save,
-    tracker: Tracker,
-) -> None:
-    prepared = replace(prepared, memory=_learning_in(folder, prepared.memory))
+def _fly(prepared: PreparedRun, episodes: Sequence[Episode], log: _Log) -> None:
+    prepared = replace(prepared, memory=_learning_in(log.folder, prepared.memory))
     prepared.memory.begin()
     if unknown := prepared.memory.unknown_scenes:
-        tracker.notice(f"The memory lacks these scenes, which are explored: {', '.join(unknown)}")
+        scenes = ", ".join(unknown)
+        log.tracker.notice(f"The memory lacks these scenes, which are explored: {scenes}")
     fly = _fly_on_workers if prepared.options.on_cluster else _fly_here
-    fly(prepared, episodes, folder, record, save, tracker)
+    fly(prepared, episodes, log)
 
 
 def _learning_in(folder: Path, memory: RunMemory) -> RunMemory:
@@ -109,14 +113,7 @@ def _extract(prepared: PreparedRun) -> Path | None:
     return extract_path_of(uri).expanduser().resolve() if scheme_of(uri) == "osm" else None
 
 
-def _fly_here(
-    prepared: PreparedRun,
-    episodes: Sequence[Episode],
-    folder: Path,
-    record: Record,
-    save: Save,
-    tracker: Tracker,
-) -> None:
+def _fly_here(prepared: PreparedRun, episodes: Sequence[Episode], log: _Log) -> None:
     policy, models = prepared.policy, prepared.models
     with ExitStack() as opened:
         if isinstance(models, Profile):
@@ -127,28 +124,21 @@ def _fly_here(
             models,
             prepared.memory,
             prepared.options,
-            folder,
-            record,
+            log.folder,
+            log.record,
             _extract(prepared),
         )
         for episode in episodes:
-            save(loop.fly(episode, simulator, tracker.running))
+            log.save(loop.fly(episode, simulator, log.tracker.running))
 
 
-def _fly_on_workers(
-    prepared: PreparedRun,
-    episodes: Sequence[Episode],
-    folder: Path,
-    record: Record,
-    save: Save,
-    tracker: Tracker,
-) -> None:
+def _fly_on_workers(prepared: PreparedRun, episodes: Sequence[Episode], log: _Log) -> None:
     from citynav_bt.runs.cluster.coordinator import Dispatch, fly_on_cluster  # slow to import
 
     def land(_: Episode, flown: Flown) -> None:
         result, facts = flown
-        record.add(facts)
-        save(result)
+        log.record.add(facts)
+        log.save(result)
 
     def may_start(episode: Episode, flying: Sequence[Episode]) -> bool:
         shares_a_scene = any(each.scene_id == episode.scene_id for each in flying)
@@ -161,9 +151,9 @@ def _fly_on_workers(
         profile=prepared.models,
         sim_options=prepared.sim_options,
         sim_identity=prepared.simulators.describe(prepared.sim_options),
-        folder=folder.resolve(),
+        folder=log.folder.resolve(),
         memory=prepared.memory,
         extract=_extract(prepared),
     )
-    dispatch = Dispatch(land, tracker.notice, tracker.running, may_start)
+    dispatch = Dispatch(land, log.tracker.notice, log.tracker.running, may_start)
     fly_on_cluster(job, episodes, prepared.simulators.for_workers(), dispatch)

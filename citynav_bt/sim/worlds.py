@@ -29,13 +29,13 @@ def city_world(uri: str, wanted: str | None = None) -> str:
     return world_named(dict(parse_qsl(query_of(uri), keep_blank_values=True)).get("world", usual))
 
 
-def world_name(uri: str, episodes: Sequence[Episode] = (), origin: Origin | None = None) -> str:
+def world_name(uri: str, episodes: Sequence[Episode]) -> str:
     """Return what a simulator's world is called in a run's record and in memory files.
 
     Our own worlds name themselves. Any other is called after the place or the world of its
-    episodes. `origin` stands in for theirs where they have none.
+    episodes.
     """
-    origin = origin_of(episodes) or origin
+    origin = origin_of(episodes)
     if scheme_of(uri) == "city":
         return city_world(uri, _world_of(episodes))
     if scheme_of(uri) == "osm":

@@ -103,10 +103,10 @@ def test_a_start_inside_a_building_is_refused_before_the_run(path):
 def test_a_world_is_named_by_its_content_and_origin_and_not_its_path(path, tmp_path):
     copy = write_town(tmp_path)
     name = check_world(f"osm:{path}", [EPISODE])
-    assert world_name(f"OSM:{copy}?size=32", origin=ORIGIN) == name
-    assert world_name(f"osm:{copy}", origin=Origin(48.2, 11.61)) != name
+    assert world_name(f"OSM:{copy}?size=32", [EPISODE]) == name
+    assert world_name(f"osm:{copy}", [replace(EPISODE, origin=Origin(48.2, 11.61))]) != name
     copy.write_bytes(copy.read_bytes().replace(b'v="30"', b'v="130"'))
-    assert world_name(f"osm:{copy}", origin=ORIGIN) != name
+    assert world_name(f"osm:{copy}", [EPISODE]) != name
 
 
 def test_episodes_with_an_origin_belong_anywhere_but_in_the_built_in_city(path):

@@ -8,6 +8,7 @@ import pytest
 
 from citynav_bt.geometry import Action, Pose
 from citynav_bt.sim import SimOptions, open_simulator
+from tests.sim.measured import camera_facts
 from tests.sim.stage import GREY, RED, Stage, room, sparse_boxes, wall
 
 START = Pose(0, 0, -10)
@@ -35,7 +36,7 @@ def flying(stage, depth=None):
 def test_a_sound_camera_is_left_as_it_is(scenery, depth, no_pause):
     stage = Stage(**BARE[scenery])
     with flying(stage, depth) as simulator:
-        facts = simulator.camera_facts()
+        facts = camera_facts(simulator)
         assert stage.pose.position == START.position
         assert not simulator.step(Action.UP).collided
     assert (facts["fov_degrees"], facts["depth_fov_degrees"]) == (90, 90)
@@ -59,11 +60,11 @@ def test_what_the_sky_left_open_is_settled_before_anything_is_projected(order, s
         for _ in range(3):
             simulator.step(Action.UP)
             simulator.look([0.0])
-        assert simulator.camera_facts()["colour_order"] is None
+        assert camera_facts(simulator)["colour_order"] is None
         stage.boxes = [wall(30, RED)]
         simulator.step(Action.UP)
         views = simulator.look([0.4, 0.4])
-        assert simulator.camera_facts()["colour_order"] == order
+        assert camera_facts(simulator)["colour_order"] == order
     for view in views:
         red, _, blue = view.rgb[48, 64]
         assert red > 3 * int(blue)
@@ -75,7 +76,7 @@ def test_what_the_sky_left_open_is_settled_before_anything_is_projected(order, s
 def test_a_vignette_on_a_bare_wall_is_no_scenery(fov):
     stage = Stage([wall(5)], ground=False, fov=fov, set_fov=fov, noise=0, size=(48, 48))
     with flying(stage) as simulator:
-        assert simulator.camera_facts()["fov_degrees"] == fov
+        assert camera_facts(simulator)["fov_degrees"] == fov
 
 
 def test_a_flight_that_never_looks_measures_only_once():

@@ -23,6 +23,7 @@ from tests.sim.faulty import (
     replacing,
     spoiling,
 )
+from tests.sim.measured import camera_facts
 
 SIZE = 96
 GIMBAL = {"Stabilization": 1, "Pitch": 0, "Roll": 0, "Yaw": 0}
@@ -60,7 +61,7 @@ def settings(mode="ComputerVision", **cameras):
 def facts(uri, **options):
     with closing(open_simulator(uri, SimOptions(**options))) as simulator:
         simulator.reset("1", default_start("1"))
-        return json.loads(json.dumps(simulator.camera_facts()))
+        return camera_facts(simulator)
 
 
 def test_the_facts_of_a_sound_camera_cost_two_calls_a_scene(served):
@@ -73,7 +74,7 @@ def test_the_facts_of_a_sound_camera_cost_two_calls_a_scene(served):
     with spoiling(served, noting) as uri, closing(open_simulator(uri)) as simulator:
         for _ in range(3):
             simulator.reset("1", default_start("1"))
-        assert simulator.camera_facts() == {
+        assert camera_facts(simulator) == {
             "colour_px": [SIZE, SIZE],
             "depth_px": [SIZE, SIZE],
             "fov_degrees": 90,

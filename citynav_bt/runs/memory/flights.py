@@ -9,7 +9,7 @@ import numpy as np
 from citynav_bt.benchmark import SUCCESS_RADIUS_M, Episode, Trajectory, ndtw, path_length
 from citynav_bt.errors import InputError
 from citynav_bt.geometry import Pose, View
-from citynav_bt.memory import Flight, MemoryFile, Origin, SurveyOptions, survey
+from citynav_bt.memory import Flight, MemoryFile, Provenance, SurveyOptions, survey
 from citynav_bt.memory.flight import Look
 from citynav_bt.memory.polyline import resampled
 from citynav_bt.models.roles import Models
@@ -19,7 +19,7 @@ SAME_ROUTE_NDTW = 0.9
 _MOST_POINTS = 1000  # of a route, which is otherwise compared at every metre
 
 
-def flight_of(episode: Episode, trajectory: Trajectory, origin: Origin, source: str) -> Flight:
+def flight_of(episode: Episode, trajectory: Trajectory, origin: Provenance, source: str) -> Flight:
     """Return a flight, keyed so that a training trajectory, or an episode's success, counts once.
 
     The key holds the reference path too, since two files may use one id for different routes.

@@ -102,23 +102,6 @@ class AirSimSimulator:
         self._vouch_for([])  # a scene is known again by level shots alone
         return [camera.view(shot) for shot in shots]
 
-    def camera_facts(self) -> dict[str, object]:
-        """Return the camera as measured, for a run's record. Call `reset` first.
-
-        Sizes are width and height. `colour_order` is that of the raw pixels on the wire, and None
-        while every view has been grey; frames are RGB whichever it is.
-        """
-        camera = self.camera
-        shot = camera.first_shot or camera.shoot(self._pose, with_colour=True)
-        return {
-            "colour_px": [shot.rgb.shape[1], shot.rgb.shape[0]],
-            "depth_px": [shot.depth.shape[1], shot.depth.shape[0]],
-            "fov_degrees": round(camera.lens.colour.degrees, 2),
-            "depth_fov_degrees": round(camera.lens.depth.degrees, 2),
-            "colour_order": camera.shutter.colours.order,
-            "depth_encoding": camera.encoding,
-        }
-
     def close(self) -> None:
         self._leave_scene()
         self._scenes.close()

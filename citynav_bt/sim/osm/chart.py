@@ -65,7 +65,7 @@ def draw_street_map(
         if not (np.abs(taken - (north, east)) < np.multiply(LABEL_SHARE, side_m)).all(axis=1).any():
             taken = np.vstack([taken, (north, east)])
             sheet.axes.plot(east, north, ".", color=INK)
-            sheet.label(_shortened(text), north, east)
+            sheet.label(shortened(text), north, east)
     title = f"{extract.path.name}, with x = y = 0 at {extract.origin}. Amber dots are signals."
     return sheet.finished(title, start, episodes)
 
@@ -125,7 +125,7 @@ def _name_streets(axes: "Axes", extract: Extract, frame: Bounds, side_m: float) 
             axes.text(
                 east,
                 north,
-                _shortened(name),
+                shortened(name),
                 rotation=angle,
                 ha="center",
                 va="center",
@@ -136,6 +136,6 @@ def _name_streets(axes: "Axes", extract: Extract, frame: Bounds, side_m: float) 
             )
 
 
-def _shortened(name: str) -> str:
+def shortened(name: str) -> str:
     text = "".join(filter(str.isprintable, name))
     return text if len(text) <= LONGEST_LABEL else f"{text[: LONGEST_LABEL - 1]}…"

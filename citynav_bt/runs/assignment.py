@@ -17,7 +17,7 @@ from citynav_bt.sim import SimOptions, Simulator, check_starts, check_world, ori
 
 
 @dataclass(frozen=True)
-class Course:
+class Assignment:
     """What a run shares with the Gymnasium environment and with training."""
 
     episodes: Sequence[Episode]
@@ -31,7 +31,7 @@ class Course:
         source: str | Path | Sequence[Episode] | None,
         simulators: Simulators,
         options: RunOptions,
-    ) -> "Course":
+    ) -> "Assignment":
         """Choose the episodes, and raise `InputError` unless the simulator can hold them."""
         episodes = choose_episodes(source, simulators.uri, options)
         options = replace(options, protocol=options.protocol or protocol_of(episodes))
