@@ -20,6 +20,14 @@ def own_call_cache(tmp_path_factory, monkeypatch):
         monkeypatch.delenv(name, raising=False)
 
 
+@pytest.fixture(scope="session", autouse=True)
+def small_backdrops():
+    """At its real size, the city under a report's map takes seconds to draw."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("citynav_bt.report.backdrop.SIZE_PX", 128)
+        yield
+
+
 @pytest.fixture
 def shared_data():
     """Other people's real files, which are not part of the repository."""

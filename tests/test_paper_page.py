@@ -144,8 +144,7 @@ def test_the_pages_commands_run_from_the_downloads_to_the_tables(citynav, server
     assert {each["response_format"]["json_schema"]["name"] for each in weaker} == {"Ranking"}
 
 
-def test_a_run_says_what_to_expect_and_what_it_spent(citynav, server, monkeypatch):
-    monkeypatch.setattr("citynav_bt.report.backdrop.SIZE_PX", 64)  # it is slow to draw
+def test_a_run_says_what_to_expect_and_what_it_spent(citynav, server):
     Path("reads.yaml").write_text("version: 1\ndo: [ExtractLandmarks, Stop]")
     given = (
         "run",

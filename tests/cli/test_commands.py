@@ -11,50 +11,50 @@ from citynav_bt.cli.run_results import print_run
 from tests.doubles import fake_episode
 from tests.runs.flying import fly
 
-WITHOUT_HEAVY_IMPORTS = """
-import sys
+EACH_COMMAND = """
+import json, sys
 from citynav_bt.cli import main
-try:
-    main()
-finally:
-    print(sorted({"torch", "open3d", "transformers"} & sys.modules.keys()))
+for sys.argv[1:] in json.loads(sys.argv[1]):
+    try:
+        main()
+    except SystemExit as ended:
+        print(ended.code, sorted({"torch", "open3d", "transformers"} & sys.modules.keys()))
 """
 
 
-def in_new_process(*arguments):
-    command = [sys.executable, "-c", WITHOUT_HEAVY_IMPORTS, *map(str, arguments)]
-    return subprocess.run(command, capture_output=True, text=True, timeout=120)
+def in_new_process(*commands):
+    """Run commands, and print after each its status and the heavy libraries that are loaded."""
+    line = [sys.executable, "-c", EACH_COMMAND, json.dumps(commands, default=str)]
+    return subprocess.run(line, capture_output=True, text=True, timeout=120)
 
 
-@pytest.mark.parametrize("arguments", [["--help"], ["validate", "citynav-plus"]])
-def test_quick_commands_import_no_model_library(arguments):
-    ran = in_new_process(*arguments)
-    assert (ran.returncode, ran.stdout.splitlines()[-1]) == (0, "[]")
+def test_quick_commands_import_no_model_library():
+    ran = in_new_process(["--help"], ["validate", "citynav-plus"])
+    assert ran.stdout.splitlines().count("0 []") == 2
 
 
-@pytest.mark.parametrize(
-    ("node", "said"),
-    [
-        ("TakeOf", "tree.yaml:3:5: "),
-        ("TakeOff: {height: 3}", "tree.yaml:3:15: "),
-        ("ExtractLandmarks: {prompt: landmark@1}", "tree.yaml:3:32: "),
-        ("FlyToWaypoint", "tree.yaml:3:5: "),
-        ("Stop", "episodes.json"),
-    ],
-)
-def test_bad_input_is_located_before_any_model_loads(tmp_path, node, said):
-    (tmp_path / "tree.yaml").write_text(f"version: 1\ndo:\n  - {node}")
+def test_bad_input_is_located_before_any_model_loads(tmp_path):
+    faults = {
+        "TakeOf": "0.yaml:3:5: ",
+        "TakeOff: {height: 3}": "1.yaml:3:15: ",
+        "ExtractLandmarks: {prompt: landmark@1}": "2.yaml:3:32: ",
+        "FlyToWaypoint": "3.yaml:3:5: ",
+        "Stop": "episodes.json",
+    }
     (tmp_path / "episodes.json").write_text('{"episodes": [')
-    files = (tmp_path / "tree.yaml", "--episodes", tmp_path / "episodes.json")
-    ran = in_new_process("run", *files, "--out", tmp_path / "run")
-    assert (ran.returncode, ran.stdout.strip()) == (2, "[]")
-    assert said in ran.stderr
-    assert "Traceback" not in ran.stderr
+    commands = []
+    for number, node in enumerate(faults):
+        (tree := tmp_path / f"{number}.yaml").write_text(f"version: 1\ndo:\n  - {node}")
+        commands.append(["run", tree, "--episodes", tmp_path / "episodes.json", "--out", tmp_path])
+    ran = in_new_process(*commands)
+    assert ran.stdout.splitlines() == ["2 []"] * len(faults)
+    for said, line in zip(faults.values(), ran.stderr.splitlines(), strict=True):
+        assert said in line
 
 
 def test_a_terminal_that_lacks_a_character_still_gets_the_tree(monkeypatch):
     monkeypatch.setenv("PYTHONIOENCODING", "cp1252")
-    assert "DijkstraTraverse" in in_new_process("show", "citynav").stdout
+    assert "DijkstraTraverse" in in_new_process(["show", "citynav"]).stdout
 
 
 def test_init_gives_trees_whose_edits_carry_through_and_overwrites_nothing(citynav, tmp_path):

@@ -32,7 +32,6 @@ def other_server():
 def fly(citynav, server, tmp_path, monkeypatch):
     """Fly two episodes that each ask for their landmarks, and check that no key gets out."""
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("citynav_bt.report.backdrop.SIZE_PX", 64)  # it is slow to draw
     Path("tree.yaml").write_text(TREE)
     Path("hosted.yaml").write_text("language: {backend: openai, model: m, retries: 1}")
     start = default_start("1")

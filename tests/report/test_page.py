@@ -8,7 +8,6 @@ from playwright.sync_api import expect
 from citynav_bt import api
 from citynav_bt.geometry import Action
 from citynav_bt.models.roles import Call
-from citynav_bt.report.episode_data import city_picture
 from citynav_bt.sim.city import WORLDS
 from citynav_bt.trace.format import read_trace, write_trace
 from tests.doubles import fake_episode
@@ -104,14 +103,11 @@ def test_a_report_that_is_written_again_renews_only_what_changed(tmp_path):
     assert scripts["d"].read_bytes() == first["d"][1]
 
 
-def test_each_version_of_the_city_has_its_own_picture_under_the_map(tmp_path, monkeypatch):
-    monkeypatch.setattr("citynav_bt.report.backdrop.SIZE_PX", 64)
-    city_picture.cache_clear()
+def test_each_version_of_the_city_has_its_own_picture_under_the_map(tmp_path):
     pictures = []
     for world in WORLDS:
         fly(tmp_path / world, "baselines/stop", [fake_episode(world=world)])
         pictures += [path.read_bytes() for path in (tmp_path / world).glob("report/city-*.jpg")]
-    city_picture.cache_clear()
     assert len(set(pictures)) == len(WORLDS)
 
 

@@ -23,6 +23,7 @@ BACKENDS = {
     "captions": doubles.FakeCaptioner,
     "boxes": doubles.FakeDetector,
     "masks": doubles.FakeSegmenter,
+    "vectors": doubles.FakeEmbedder,
 }
 """
 CHOICE = """
@@ -31,6 +32,7 @@ reader: {backend: reading}
 captioner: {backend: captions}
 detector: {backend: boxes}
 segmenter: {backend: masks}
+embedder: {backend: vectors}
 """
 
 
