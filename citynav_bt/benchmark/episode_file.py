@@ -15,6 +15,7 @@ from citynav_bt.benchmark.episode import Episode
 from citynav_bt.benchmark.fields import as_table, distinct_ids, validated
 from citynav_bt.benchmark.jsonfile import parse_json, read_text
 from citynav_bt.benchmark.openfly import OpenFlyEpisode
+from citynav_bt.benchmark.protocol import protocol_named
 from citynav_bt.errors import InputError
 from citynav_bt.files import write_whole
 from citynav_bt.origin import Origin
@@ -68,7 +69,15 @@ def _read(path: Path) -> list[Episode]:
         where = f"{path}: {_describe(entry, number)}"
         episodes.append(_in_its_layout(entry, where).to_episode(header.world))
     origin = Origin(header.origin.lat, header.origin.lon) if header.origin else None
-    return [replace(episode, origin=origin, protocol=header.protocol) for episode in episodes]
+    protocol = None if header.protocol is None else _protocol(header.protocol, path)
+    return [replace(episode, origin=origin, protocol=protocol) for episode in episodes]
+
+
+def _protocol(name: str, path: Path) -> str:
+    try:
+        return protocol_named(name.strip()).name
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
 
 
 def encode_episodes(episodes: Sequence[Episode], path: Path) -> bytes:

@@ -140,3 +140,12 @@ def test_a_faulty_origin_is_named(tmp_path, origin):
     (tmp_path / "a.json").write_text(json.dumps({"origin": origin, "episodes": [entry()]}))
     with pytest.raises(InputError, match=r"a\.json: 'origin"):
         load_episodes(tmp_path / "a.json")
+
+
+def test_a_files_protocol_is_read_as_typed_and_a_wrong_one_is_located(tmp_path):
+    path = tmp_path / "typed.json"
+    path.write_text(json.dumps({"protocol": " Strict ", "episodes": [entry()]}))
+    assert load_episodes(path)[0].protocol == "strict"
+    path.write_text(json.dumps({"protocol": "strikt", "episodes": [entry()]}))
+    with pytest.raises(InputError, match=r"typed\.json: .*Did you mean 'strict'"):
+        load_episodes(path)
