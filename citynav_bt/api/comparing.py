@@ -68,9 +68,13 @@ def sweep_splits(
     return _fly(_plan(file, out, given), watch)
 
 
-def forecast_sweep(file: str | Path, out: str | Path | None = None, **given: Any) -> Forecast:
+def forecast_sweep(
+    file: str | Path, out: str | Path | None = None, *, watch: Watcher | None = None, **given: Any
+) -> Forecast:
     """Check every run of a sweep, and return the hosted calls to expect. It makes none."""
-    return _plan(file, out, given).forecast()
+    planned = _plan(file, out, given)
+    planned.tell_left_out(watch)
+    return planned.forecast()
 
 
 @dataclass(frozen=True)
@@ -80,6 +84,11 @@ class _Planned:
     folder: Path
     splits: dict[str, dict[str, tuple[PreparedRun, Path]]]
     left_out: dict[str, str]  # why, by name
+
+    def tell_left_out(self, watch: Watcher | None) -> None:
+        if watch:
+            for name, why in self.left_out.items():
+                watch(Progress(self.folder, 0, 0, notice=f"{name} is left out. {why}"))
 
     def forecast(self) -> Forecast:
         runs = [run for split in self.splits.values() for run in split.values()]
@@ -126,8 +135,7 @@ def _fly(planned: _Planned, watch: Watcher | None) -> dict[str, Comparison]:
             said = [str(error), advice, *[before] * prepared.options.is_capped]
             raise OutageError(" ".join(said)) from error
 
-    for name, why in planned.left_out.items():
-        count(Progress(planned.folder, 0, 0, notice=f"{name} is left out. {why}"))
+    planned.tell_left_out(watch)
     if forecast := planned.forecast():
         count(Progress(planned.folder, 0, 0, notice=str(forecast)))
     flown = {

@@ -81,7 +81,7 @@ def train_policy(
             network=kind,
             encoders=encoders.names,
             note=f"Fitted on {_described(env.episodes, env.sim_identity['world'])}.",
-            details=deciding | setting_of(env, encoders) | {"schedule": asdict(schedule)},
+            details=deciding | setting_of(env, encoders) | asdict(schedule),
         )
         checkpoint = Checkpoint(path.with_name(f"{path.name}.checkpoint"), about)
         shared = Path(features or path.parent / "features").expanduser()

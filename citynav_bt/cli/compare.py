@@ -75,10 +75,10 @@ def sweep(
 
     form, metric = _checked(form, metric)
     options |= {"episodes": episodes} if episodes else {}
-    if dry_run:
-        out.print(str(comparing.forecast_sweep(file, **options)))
-        return
     with show_progress() as watch:
+        if dry_run:
+            out.print(str(comparing.forecast_sweep(file, watch=watch, **options)))
+            return
         splits = comparing.sweep_splits(file, watch=watch, **options)
     _print_splits(splits, form, metric)
 

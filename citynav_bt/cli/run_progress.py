@@ -60,4 +60,5 @@ def _to_go(progress: Progress) -> str:
     if progress.seconds_to_go is None or progress.done == progress.total:
         return ""
     clock = timedelta(seconds=round(progress.seconds_to_go))
-    return f"{clock} and {progress.tokens_to_go:,} tokens to go"
+    tokens = f" and {progress.tokens_to_go:,} tokens" if progress.tokens_to_go else ""
+    return f"{clock}{tokens} to go"

@@ -114,6 +114,9 @@ def test_the_papers_table_has_the_trained_rows_and_names_the_missing(tmp_path, m
     for name in ("seq2seq", "lingunet"):
         assert f"baselines/{name}" not in rows
         assert any(f"citynav train policy {name}" in each for each in filter(None, told))
+    foretold = []
+    api.forecast_sweep("paper-table", "out", watch=lambda it: foretold.append(it.notice), **given)
+    assert foretold == [each for each in told if each and "left out" in each]
 
     Path("mine.yaml").write_text("version: 1\ntrees: [baselines/stop, baselines/seq2seq]")
     with pytest.raises(api.InputError, match="no weights"):

@@ -87,7 +87,7 @@ def test_a_checkpoint_is_neither_lost_nor_mixed_with_other_settings(tmp_path, en
         train(tmp_path / "w", encoders, watch=cut_at("DAgger round 1: flying"))
     with pytest.raises(api.InputError, match="Add --resume"):
         train(tmp_path / "w", encoders)
-    with pytest.raises(api.InputError, match="other settings: episodes, schedule"):
+    with pytest.raises(api.InputError, match="other settings: episodes, seed"):
         train(tmp_path / "w", encoders, resume=True, seed=1, limit=2)
     assert train(tmp_path / "w", encoders, force=True, seed=1).exists()
 
