@@ -13,7 +13,7 @@ from pydantic import BaseModel, ValidationError
 from citynav_bt.benchmark import Episode
 from citynav_bt.errors import InputError, OutageError, did_you_mean
 from citynav_bt.files import check_output, write_output
-from citynav_bt.models.hub import pick_device
+from citynav_bt.models.devices import pick_device
 from citynav_bt.option_groups import TRAIN_POLICY, TRAIN_WAYPOINTS
 from citynav_bt.policy.trained import POLICY_NAMES
 from citynav_bt.runs.assignment import Assignment

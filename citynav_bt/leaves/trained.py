@@ -21,6 +21,7 @@ from citynav_bt.leaves.leaf import (
     success,
 )
 from citynav_bt.models.policies.observation import Policy, PolicyFactory, observation_of
+from citynav_bt.models.roles import device_of
 from citynav_bt.planning.oroi import Oroi
 from citynav_bt.planning.route import Route, Visit
 
@@ -77,7 +78,7 @@ class RunPolicy(Leaf):
             return self.plugged_in[self.args.policy](agent.rng, **self.args.options)
         from citynav_bt.models.policies.trained import load_policy  # it imports torch
 
-        return load_policy(Path(str(self.args.weights)).expanduser())
+        return load_policy(Path(str(self.args.weights)).expanduser(), device_of(agent.models))
 
 
 class PredictWaypoint(Leaf):
@@ -97,7 +98,8 @@ class PredictWaypoint(Leaf):
     def step(self, agent: Agent) -> Outcome:
         from citynav_bt.models.policies.waypoints import TURNS, load_predictor  # it imports torch
 
-        predictor, oroi = load_predictor(Path(self.args.weights).expanduser()), self.oroi
+        predictor = load_predictor(Path(self.args.weights).expanduser(), device_of(agent.models))
+        oroi = self.oroi
         proposals = predictor.propose(agent.pose, agent.look(TURNS), self.args.proposals)
         here = agent.pose.position
         flyable = [each for each in map(as_position, proposals) if math.dist(each, here) >= STEP_M]

@@ -1,25 +1,63 @@
-"""The precision in which a network really runs on this machine."""
+"""Where a network really runs on this machine, in what precision, and on how much at once."""
 
 import platform
-from collections.abc import Callable
-from importlib import metadata
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass
+from typing import Self, TypeVar
 
 from citynav_bt.models.cache import call_key
-from citynav_bt.models.hub import pick_device
+from citynav_bt.models.devices import device_for, pick_device
 from citynav_bt.models.meter import Meter
 
+Item = TypeVar("Item")
 
-def runs_in_int8(precision: str, device: str) -> bool:
-    """The int8 kernels are oneDNN's, which torch ships for x86. Elsewhere, float32 runs."""
-    return precision == "int8" and device == "cpu" and platform.machine() in ("x86_64", "AMD64")
+FULL_PRECISION = "float32"
+GPU_BATCH = 16
 
 
-def device_for(setting: str) -> str:
-    """Return the device that a network would be put on."""
-    if setting != "auto":
-        return setting
-    # Importing torch takes seconds, which a run that is all cached should not pay in vain.
-    return "cpu" if metadata.version("torch").endswith("+cpu") else pick_device("auto")
+@dataclass(frozen=True)
+class Arithmetic:
+    """How a network runs."""
+
+    device: str = "cpu"
+    precision: str = FULL_PRECISION
+
+    @classmethod
+    def of(cls, device: str, precision: str) -> Self:
+        """Return what a back end's settings come to, or raise `OutageError` for a missing GPU."""
+        return cls(pick_device(device), precision_on(device, precision))
+
+    def autocast(self) -> AbstractContextManager[object]:
+        """Inside it, products are in half precision if that runs here. Norms stay in full."""
+        import torch
+
+        if not self.precision.endswith("float16"):
+            return nullcontext()
+        return torch.autocast("cuda", getattr(torch, self.precision))
+
+    def batches(self, items: Sequence[Item]) -> list[Sequence[Item]]:
+        size = batch_on(self.device)
+        return [items[start : start + size] for start in range(0, len(items), size)]
+
+
+ON_THE_CPU = Arithmetic()
+
+
+def precision_on(device: str, asked: str) -> str:
+    """Return the precision that runs. The int8 kernels are oneDNN's, which torch ships for x86."""
+    if asked == FULL_PRECISION:
+        return asked
+    device = device_for(device)
+    if device.startswith("cuda"):
+        return "float16" if asked == "int8" else asked
+    has_int8 = device == "cpu" and platform.machine() in ("x86_64", "AMD64")
+    return asked if asked == "int8" and has_int8 else FULL_PRECISION
+
+
+def batch_on(device: str) -> int:
+    """A CPU gains little from a batch, and without one no result depends on its neighbours."""
+    return 1 if device_for(device) == "cpu" else GPU_BATCH
 
 
 def precision_as_run(

@@ -98,17 +98,6 @@ def read_checkpoint(path: str) -> dict[str, Any]:
         ) from None
 
 
-def pick_device(device: str) -> str:
-    """Return the device named, or for `auto`, CUDA where it is present."""
-    import torch
-
-    if device == "auto":
-        return "cuda" if torch.cuda.is_available() else "cpu"
-    if device.startswith("cuda") and not torch.cuda.is_available():
-        raise OutageError(f"The profile asks for {device}, and torch finds none. Set device: auto")
-    return device
-
-
 def _first_line(error: Exception) -> str:
     return str(error).strip().partition("\n")[0].rstrip(".")
 

@@ -14,6 +14,7 @@ from citynav_bt.models.language.chat import ChatLanguageModel
 from citynav_bt.models.meter import Facts, Listener, Meter, Witness
 from citynav_bt.models.ocr import RapidOcr
 from citynav_bt.models.oracle import ORACLE, Oracle
+from citynav_bt.models.phrases import FLIGHT_CACHE
 from citynav_bt.models.plugged import Backends, PluggedBackend, PluginSettings, proposals_of
 from citynav_bt.models.profile import Profile
 from citynav_bt.models.prompts import PromptLibrary
@@ -88,6 +89,7 @@ class ModelSet:
     def begin_episode(self, seed: int, listener: Listener) -> None:
         """Seed sampled calls, and send the record of each call to a listener."""
         self._meter.begin_episode(seed, listener)
+        FLIGHT_CACHE.set(self._cache)
 
     @property
     def facts(self) -> dict[str, Facts]:
@@ -105,6 +107,8 @@ class ModelSet:
         return self.facts
 
     def close(self) -> None:
+        if FLIGHT_CACHE.get() is self._cache:
+            FLIGHT_CACHE.set(None)
         if self._cache:
             self._cache.close()
 

@@ -8,9 +8,10 @@ from importlib import metadata
 from typing import Any, Literal
 
 import numpy as np
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field
 
 from citynav_bt.geometry import Image
+from citynav_bt.models.devices import Device
 from citynav_bt.models.meter import Meter
 from citynav_bt.models.roles import Box, Reading
 from citynav_bt.models.vision.calls import Calls
@@ -26,11 +27,12 @@ _TUNING = {
 
 
 class RapidOcrSettings(BaseModel):
-    """It takes none."""
+    """A GPU is used only where `onnxruntime-gpu` is installed."""
 
     model_config = ConfigDict(extra="forbid", frozen=True)
 
     backend: Literal["rapidocr"] = "rapidocr"
+    device: Device = Field(default="auto", exclude=True)
 
     def check(self) -> None:
         """Its packages come with ours."""
@@ -40,6 +42,7 @@ class RapidOcr:
     """Finds and reads lines. A batch is no quicker on a CPU, so each line is read at its width."""
 
     def __init__(self, settings: RapidOcrSettings, meter: Meter) -> None:
+        self._device = settings.device
         self._calls = Calls(
             meter, "ocr", settings.backend, lambda: [metadata.version("rapidocr"), _TUNING]
         )
@@ -67,11 +70,16 @@ class RapidOcr:
 
     @cached_property
     def _engine(self) -> Any:
+        from onnxruntime import get_available_providers
         from rapidocr import RapidOCR
 
+        kind, _, number = self._device.partition(":")
+        on_gpu = kind in ("auto", "cuda") and "CUDAExecutionProvider" in get_available_providers()
         threads = os.environ.get("OMP_NUM_THREADS", "")  # a worker's share of the cores
         running = {
             "Global.log_level": "critical",  # it warns of each picture with no text
+            "EngineConfig.onnxruntime.use_cuda": on_gpu,
+            "EngineConfig.onnxruntime.cuda_ep_cfg.device_id": int(number or 0),
             "EngineConfig.onnxruntime.enable_cpu_mem_arena": True,
             "EngineConfig.onnxruntime.intra_op_num_threads": (
                 int(threads) if threads.isdecimal() else -1

@@ -1,20 +1,28 @@
 """Embeds short phrases by their sense, so that "green space" lies near "park"."""
 
 from collections.abc import Sequence
+from contextvars import ContextVar
 from functools import cache, cached_property
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from citynav_bt.models.hub import load_pretrained
+from citynav_bt.models.cache import CallCache, call_key
+from citynav_bt.models.hub import weights_identity
 from citynav_bt.models.roles import Embeddings
+
+if TYPE_CHECKING:
+    from citynav_bt.models.text_encoder import TextEncoder
 
 USUAL_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 LONGEST = 24  # tokens
 
+# The call cache of the flight in progress. No profile names this encoder, so none hands it one.
+FLIGHT_CACHE: ContextVar[CallCache | None] = ContextVar("flight_cache", default=None)
+
 
 class PhraseEncoder:
-    """A sentence encoder by hub name or folder. It works out each phrase once."""
+    """A small sentence encoder by hub name or folder, on the CPU. It works out each phrase once."""
 
     def __init__(self, name: str) -> None:
         self._name = name
@@ -22,26 +30,38 @@ class PhraseEncoder:
 
     def __call__(self, phrases: Sequence[str]) -> Embeddings:
         if new := sorted(set(phrases) - self._known.keys()):
-            self._known.update(zip(new, self._encode(new), strict=True))
+            self._known.update(zip(new, self._stored_or_encoded(new), strict=True))
         return np.array([self._known[phrase] for phrase in phrases])
 
-    def _encode(self, phrases: list[str]) -> Embeddings:
+    def _stored_or_encoded(self, phrases: list[str]) -> Sequence[Embeddings]:
+        if (calls := FLIGHT_CACHE.get()) is None:
+            return self._encode(phrases)
+        model = weights_identity(self._name)
+        keys = {phrase: call_key("phrase", model, LONGEST, phrase) for phrase in phrases}
+        stored = calls.get(list(keys.values()))
+        if missing := [phrase for phrase in phrases if keys[phrase] not in stored]:
+            encoded = zip(missing, self._encode(missing), strict=True)
+            fresh = {keys[phrase]: row.astype("<f4").tobytes() for phrase, row in encoded}
+            calls.put(fresh, "phrases")
+            stored |= fresh
+        return [np.frombuffer(stored[key], "<f4") for key in keys.values()]
+
+    def _encode(self, phrases: list[str]) -> list[Embeddings]:
         import torch
 
-        network, tokenizer = self._loaded
-        batch = tokenizer(
-            phrases, padding=True, truncation=True, max_length=LONGEST, return_tensors="pt"
-        )
+        first, last = self._network.ends
+        rows = [[first, *each[: LONGEST - 2], last] for each in self._network.tokens_of(phrases)]
         with torch.inference_mode():
-            summed = (network(**batch).last_hidden_state * batch.attention_mask[..., None]).sum(1)
+            hidden = self._network.layers(rows)[-1]
+        sums = [each[: len(row)].sum(dim=0) for each, row in zip(hidden, rows, strict=True)]
         # Rounded, so that a phrase's vector does not depend on the others in its batch.
-        return np.asarray(torch.nn.functional.normalize(summed).numpy().round(3))
+        return list(torch.nn.functional.normalize(torch.stack(sums)).numpy().round(3))
 
     @cached_property
-    def _loaded(self) -> tuple[Any, Any]:
-        from transformers import AutoModel, AutoTokenizer
+    def _network(self) -> "TextEncoder":
+        from citynav_bt.models.text_encoder import open_text_encoder
 
-        return load_pretrained(AutoModel, self._name), load_pretrained(AutoTokenizer, self._name)
+        return open_text_encoder(self._name)
 
 
 @cache

@@ -9,6 +9,7 @@ from typing import Any, Literal
 from pydantic import BaseModel, ConfigDict
 
 from citynav_bt.errors import InputError, did_you_mean
+from citynav_bt.models.devices import Device
 from citynav_bt.models.hub import weights_identity
 from citynav_bt.models.language import LanguageSettings, check_language
 from citynav_bt.models.language.settings import SCORING
@@ -61,6 +62,7 @@ class Profile(BaseModel):
     model_config = ConfigDict(frozen=True)
 
     name: str
+    device: Device = "auto"  # of each model in this process that names none of its own
     language: LanguageSettings | PluginSettings
     reader: TrainedSettings | LanguageSettings | PluginSettings | None = None  # None: `language`
     captioner: vision.VocabularySettings | LanguageSettings | PluginSettings
@@ -134,6 +136,7 @@ class _ProfileFile(BaseModel):
     version: Literal[1] = 1
     description: str = ""
     extends: str | None = None
+    device: Device = "auto"
     language: dict[str, Any] | None = None
     reader: dict[str, Any] | None = None
     captioner: dict[str, Any] | None = None
@@ -183,7 +186,19 @@ def load_profile(
             f"{file}: a '{SCORING}' model only chooses, and cannot write a plan. "
             f"Give the reader a chat model, or 'backend: {TRAINED}'."
         )
-    return Profile(name=file.stem, **roles)
+    device = roles["device"]
+    named = {name: _placed(each, device) for name, each in roles.pop("named").items()}
+    placed = {role: _placed(each, device) for role, each in roles.items()}
+    return Profile(name=file.stem, named=named, **placed)
+
+
+def _placed(settings: Any, device: str) -> Any:
+    """Put a back end of ours on the profile's device, unless it names its own."""
+    is_served = isinstance(settings, LanguageSettings) and not settings.in_process
+    if is_served or isinstance(settings, PluginSettings):
+        return settings
+    is_free = getattr(settings, "device", None) == "auto"
+    return settings.model_copy(update={"device": device}) if is_free else settings
 
 
 def _language_named(llm: str, in_profile: object) -> LanguageSettings:
@@ -227,7 +242,8 @@ def _read_roles(file: Path, plugged: Collection[str] = ()) -> tuple[dict[str, An
     is_whole = roles.keys() >= _BACKENDS.keys() - {"streets"}
     inherited = {} if is_whole else _read_roles(_shipped()[base])[0]
     own = {*roles, *map(role_of, named)}
-    return inherited | roles | {"named": inherited.get("named", {}) | named}, own
+    named = inherited.get("named", {}) | named
+    return inherited | roles | {"named": named, "device": outline.device}, own
 
 
 def _read_named(

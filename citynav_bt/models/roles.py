@@ -41,6 +41,12 @@ class Detector(Protocol):
         """Return each phrase's few best distinct boxes, best first, however low they score."""
 
 
+def expect_images(detector: Detector, images: Sequence[Image]) -> None:
+    """Tell a detector that can take images in batches which ones it is about to be shown."""
+    if expect := getattr(detector, "expect", None):
+        expect(images)
+
+
 class Segmenter(Protocol):
     def segment(self, view: View, boxes: Sequence[Box]) -> list[Mask]:
         """Return the mask of the object in each box."""
@@ -212,6 +218,11 @@ def reader_of(models: Models, name: str | None = None) -> Reader:
         return language_of(models, name)
     reader: Reader = getattr(models, "reader", None) or models.language
     return reader
+
+
+def device_of(models: Models) -> str:
+    """Return the profile's device, for a network that a tree names."""
+    return str(getattr(getattr(models, "profile", None), "device", "auto"))
 
 
 def ocr_of(models: Models) -> Ocr:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from citynav_bt.geometry import Pose, Position, View, wrap_angle
 from citynav_bt.models.language.captioner import ChatCaptioner
-from citynav_bt.models.roles import Captioner, Detection, Models, language_of
+from citynav_bt.models.roles import Captioner, Detection, Models, expect_images, language_of
 from citynav_bt.perception.projection import locate, mask_points
 from citynav_bt.perception.scene import Captioning, Scene, Sighting
 
@@ -73,6 +73,8 @@ def _ground(
     min_score: float,
     boxes_per_phrase: int,
 ) -> tuple[Sighting, ...]:
+    if shown := [view.rgb for view, wanted in zip(views, phrases_by_view, strict=True) if wanted]:
+        expect_images(models.detector, shown)
     sightings = []
     for index, (view, wanted) in enumerate(zip(views, phrases_by_view, strict=True)):
         found = models.detector.detect(view.rgb, wanted) if wanted else []

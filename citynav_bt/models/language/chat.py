@@ -15,11 +15,17 @@ import numpy as np
 
 from citynav_bt.errors import OutageError
 from citynav_bt.geometry import Image
-from citynav_bt.models.arithmetic import device_for, precision_as_run
+from citynav_bt.models.arithmetic import FULL_PRECISION, precision_as_run, precision_on
+from citynav_bt.models.devices import device_for
 from citynav_bt.models.language.replies import read_reply
 from citynav_bt.models.language.served import Served
-from citynav_bt.models.language.settings import HUGGING_FACE, SCORING, LanguageSettings
-from citynav_bt.models.language.stored import FULL_PRECISION, StoredReply
+from citynav_bt.models.language.settings import (
+    HUGGING_FACE,
+    SCORING,
+    SCORING_PRECISION,
+    LanguageSettings,
+)
+from citynav_bt.models.language.stored import StoredReply
 from citynav_bt.models.meter import Facts, Meter, estimate_tokens
 from citynav_bt.models.prompts import Message, PromptLibrary
 from citynav_bt.models.roles import Call, Question, Reply, UnusableReplyError
@@ -177,11 +183,14 @@ class ChatLanguageModel:
 
     @cached_property
     def _precision(self) -> str:
-        if self._settings.backend != HUGGING_FACE:
+        if not self._settings.in_process:
             return FULL_PRECISION
 
         def here() -> str:
-            return FULL_PRECISION if device_for("auto") == "cpu" else "the checkpoint's own type"
+            device = self._settings.device
+            if self._settings.backend == SCORING:
+                return precision_on(device, SCORING_PRECISION)
+            return FULL_PRECISION if device_for(device) == "cpu" else "the checkpoint's own type"
 
         identity = self._settings.identity()
         return precision_as_run(self._meter, self._role, identity, FULL_PRECISION, here)

@@ -14,7 +14,8 @@ from pydantic import BaseModel
 
 from citynav_bt.errors import OutageError
 from citynav_bt.models.cache import call_key
-from citynav_bt.models.hub import load_pretrained, pick_device
+from citynav_bt.models.devices import pick_device
+from citynav_bt.models.hub import load_pretrained
 from citynav_bt.models.language.backend import chat_result
 from citynav_bt.models.language.blanks import Blank, blanks_of
 from citynav_bt.models.language.settings import LanguageSettings
@@ -216,7 +217,7 @@ class GeneratingBackend:
         import torch
         import transformers
 
-        name, device = self._settings.model, pick_device("auto")
+        name, device = self._settings.model, pick_device(self._settings.device)
         sees = _has_vision(name)
         kind = (
             transformers.AutoModelForImageTextToText if sees else transformers.AutoModelForCausalLM

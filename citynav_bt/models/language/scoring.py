@@ -10,10 +10,11 @@ from langchain_core.language_models import BaseChatModel
 from langchain_core.messages import AIMessage, BaseMessage
 from langchain_core.outputs import ChatResult
 
+from citynav_bt.models.arithmetic import ON_THE_CPU, Arithmetic
 from citynav_bt.models.hub import load_pretrained
 from citynav_bt.models.language.backend import chat_result
 from citynav_bt.models.language.ranked import MOST_RANKED, RankedCandidates
-from citynav_bt.models.language.settings import LanguageSettings
+from citynav_bt.models.language.settings import SCORING_PRECISION, LanguageSettings
 from citynav_bt.models.roles import Candidates, Question, UnusableReplyError
 
 MOST_TOKENS = 1024
@@ -24,6 +25,7 @@ class ScoringChatModel(BaseChatModel):
 
     network: Any
     tokenizer: Any
+    arithmetic: Arithmetic = ON_THE_CPU
 
     @property
     def _llm_type(self) -> str:
@@ -73,15 +75,16 @@ class ScoringChatModel(BaseChatModel):
         fed = [token for answer in answers for token in (start, *answer[:-1])]
         owner = torch.repeat_interleave(torch.tensor(lengths))
         visible = (owner[:, None] == owner).tril()
-        mask = torch.where(visible, 0.0, torch.finfo(torch.float32).min)[None, None]
-        with torch.inference_mode():
+        mask = torch.where(visible, 0.0, torch.finfo(torch.bfloat16).min)[None, None]
+        device = self.arithmetic.device
+        with torch.inference_mode(), self.arithmetic.autocast():
             logits = self.network(
-                input_ids=torch.tensor([prompt]),
-                decoder_input_ids=torch.tensor([fed]),
-                decoder_attention_mask=mask,
+                input_ids=torch.tensor([prompt], device=device),
+                decoder_input_ids=torch.tensor([fed], device=device),
+                decoder_attention_mask=mask.to(device),
                 use_cache=False,
             ).logits[0]
-        wanted = torch.tensor([token for answer in answers for token in answer])
+        wanted = torch.tensor([token for answer in answers for token in answer], device=device)
         chosen = logits.float().log_softmax(-1).gather(1, wanted[:, None])[:, 0]
         return [part.tolist() for part in chosen.split(lengths)]
 
@@ -117,7 +120,9 @@ class ScoringBackend:
         from transformers import AutoModelForSeq2SeqLM, AutoTokenizer
 
         name = self._settings.model
+        arithmetic = Arithmetic.of(self._settings.device, SCORING_PRECISION)
         return ScoringChatModel(
-            network=load_pretrained(AutoModelForSeq2SeqLM, name),
+            network=load_pretrained(AutoModelForSeq2SeqLM, name).to(arithmetic.device),
+            arithmetic=arithmetic,
             tokenizer=load_pretrained(AutoTokenizer, name),
         )

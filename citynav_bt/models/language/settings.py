@@ -18,9 +18,11 @@ from pydantic import (
 )
 
 from citynav_bt.errors import InputError
+from citynav_bt.models.devices import Device
 from citynav_bt.models.hub import weights_identity
 
 SCORING = "scoring"
+SCORING_PRECISION = "bfloat16"  # on a GPU. T5 overflows in float16
 HUGGING_FACE = "huggingface"
 OPENAI = "openai"
 
@@ -30,7 +32,7 @@ _FOR_SERVERS = {"base_url", "key_variable", "retries", "json_schema", "options",
 _FOR_SERVERS |= {"parallel", "price"}
 _DECIDE_NO_REPLY = {"base_url", "key_variable", "attempts", "retries", "sees", "parallel", "price"}
 _UNUSED_BY = {
-    OPENAI: set(),
+    OPENAI: {"device"},
     HUGGING_FACE: _FOR_SERVERS,
     SCORING: _FOR_SERVERS | {"temperature", "max_tokens", "attempts", "image_px"},
 }
@@ -72,6 +74,7 @@ class LanguageSettings(BaseModel):
     )
     parallel: int = Field(8, ge=1, le=24, description="The most requests in flight at once.")
     price: Price | None = None
+    device: Device = Field("auto", exclude=True, description="For a model in this process.")
     options: dict[str, JsonValue] = Field({}, description="More for the provider's chat class.")
 
     # Read once, so that it travels to the workers with the rest.
@@ -102,7 +105,7 @@ class LanguageSettings(BaseModel):
 
     @model_validator(mode="after")
     def _check_effect(self) -> Self:
-        for name in sorted(_UNUSED_BY.get(self.backend, {"json_schema"})):
+        for name in sorted(_UNUSED_BY.get(self.backend, {"json_schema", "device"})):
             if getattr(self, name) != type(self).model_fields[name].default:
                 raise ValueError(f"'{name}' has no effect on this back end. Remove it")
         return self

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
+from citynav_bt.models.arithmetic import FULL_PRECISION
 from citynav_bt.models.cache import call_key
 from citynav_bt.models.language.served import Served
 from citynav_bt.models.language.settings import SCORING, LanguageSettings
@@ -12,7 +13,6 @@ from citynav_bt.models.roles import Question
 
 # Raise it when a change here or in a back end would give another reply to the same question.
 _REVISION = 2
-FULL_PRECISION = "float32"
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ import torch
 from torch import Tensor
 
 from citynav_bt.geometry import Pose
-from citynav_bt.models.hub import pick_device
+from citynav_bt.models.devices import pick_device
 from citynav_bt.models.policies.encoders import EncoderNames, Encoders, nearnesses, open_encoders
 from citynav_bt.models.policies.networks import NETWORKS, PolicyNetwork, State, Steps
 from citynav_bt.models.policies.observation import Observation
@@ -50,7 +50,7 @@ def load_network(path: Path) -> tuple[PolicyNetwork, EncoderNames]:
     return network.eval(), about.encoders
 
 
-def load_policy(path: Path) -> TrainedPolicy:
+def load_policy(path: Path, device: str = "auto") -> TrainedPolicy:
     """Return a policy for one flight."""
-    (network, names), device = load_network(path), pick_device("auto")
+    (network, names), device = load_network(path), pick_device(device)
     return TrainedPolicy(network.to(device), open_encoders(names, device))

@@ -15,7 +15,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from torch import Tensor, nn
 
 from citynav_bt.geometry import Points, Pose, View
-from citynav_bt.models.hub import pick_device
+from citynav_bt.models.devices import pick_device
 from citynav_bt.models.policies.encoders import DEPTH_SIZE, Encoders, nearnesses, open_encoders
 from citynav_bt.models.policies.networks import CELL, CELLS
 from citynav_bt.models.policies.observation import observation_of
@@ -101,12 +101,12 @@ class WaypointPredictor:
         return np.array(kept) @ pose.rotation.T + pose.position
 
 
-def load_predictor(path: Path) -> WaypointPredictor:
+def load_predictor(path: Path, device: str = "auto") -> WaypointPredictor:
     """Return the predictor in a file. Its encoder loads at the first proposal."""
     with reading(path, "Make a predictor with `citynav train waypoints`.") as (tensors, about):
         grid = Grid.model_validate(about.details)
         network = WaypointNetwork(tensors["colour_cell.weight"].shape[1], grid)
         network.load_state_dict(tensors)
     return WaypointPredictor(
-        network.eval(), grid, open_encoders(about.encoders, pick_device("auto"))
+        network.eval(), grid, open_encoders(about.encoders, pick_device(device))
     )

@@ -1,12 +1,19 @@
 """The trained reader as a back end: its settings, and its calls through the cache."""
 
 import json
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from citynav_bt.models.arithmetic import (
+    FULL_PRECISION,
+    Arithmetic,
+    precision_as_run,
+    precision_on,
+)
+from citynav_bt.models.devices import Device
 from citynav_bt.models.hub import weights_identity
 from citynav_bt.models.meter import Meter
 from citynav_bt.models.reader.marks import Mark
@@ -17,6 +24,7 @@ if TYPE_CHECKING:
 
 TRAINED = "trained"
 SHIPPED = Path(__file__).with_name("reader.safetensors")
+_ON_A_GPU = "float16"
 
 
 class TrainedSettings(BaseModel):
@@ -28,6 +36,7 @@ class TrainedSettings(BaseModel):
     file: str | None = Field(
         default=None, description="From `citynav train reader`, in place of ours."
     )
+    device: Device = Field(default="auto", exclude=True, description="For its encoder.")
 
     @property
     def label(self) -> str:
@@ -46,6 +55,8 @@ class TrainedReader:
 
     def __init__(self, settings: TrainedSettings, meter: Meter) -> None:
         self._path = settings.path
+        self._device = settings.device
+        self._meter = meter
         self._calls = Calls(meter, "reader", settings.label, self._identity)
 
     def mark(self, text: str) -> list[Mark]:
@@ -54,7 +65,10 @@ class TrainedReader:
         return [Mark(role, start, end, frozenset(values)) for role, start, end, values in rows]
 
     def _identity(self) -> str:
-        return weights_identity(str(self._path))
+        weights = weights_identity(str(self._path))
+        here = partial(precision_on, self._device, _ON_A_GPU)
+        precision = precision_as_run(self._meter, "reader", weights, FULL_PRECISION, here)
+        return weights if precision == FULL_PRECISION else f"{weights} in {precision}"
 
     def _read(self, text: str) -> bytes:
         from citynav_bt.models.reader.decoding import mark_text
@@ -66,4 +80,4 @@ class TrainedReader:
     def _loaded(self) -> "Readers":
         from citynav_bt.models.reader.weights import load
 
-        return load(self._path)
+        return load(self._path, Arithmetic.of(self._device, _ON_A_GPU))

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import torch
 from torch import Tensor
-from torch.nn.utils.rnn import pad_sequence
 
 from citynav_bt.errors import InputError
-from citynav_bt.models.hub import load_pretrained
+from citynav_bt.models.arithmetic import ON_THE_CPU, Arithmetic
+from citynav_bt.models.text_encoder import open_text_encoder
 
 LAYERS = (1, 4, 7, 10)  # the words themselves, their grammar, and their sense
 PIECES_A_WORD = 6
@@ -26,14 +26,12 @@ class Encoded:
 
 
 class Encoder:
-    def __init__(self, base: str) -> None:
-        from transformers import AutoConfig, AutoModel, AutoTokenizer
-
-        if load_pretrained(AutoConfig, base).num_hidden_layers < max(LAYERS):
+    def __init__(self, base: str, arithmetic: Arithmetic = ON_THE_CPU) -> None:
+        self._network = open_text_encoder(base, arithmetic.device, max(LAYERS))
+        if self._network.depth < max(LAYERS):
             raise InputError(f"{base} has under {max(LAYERS)} layers. Give a deeper encoder.")
-        self._network = load_pretrained(AutoModel, base, num_hidden_layers=max(LAYERS))
-        self._tokenizer = load_pretrained(AutoTokenizer, base)
-        self.size: int = self._network.config.hidden_size
+        self._arithmetic = arithmetic
+        self.size = self._network.size
 
     def words_that_fit(self, words: Sequence[str]) -> int:
         lengths = torch.tensor([len(each) for each in self._pieces(words[:MOST_PIECES])])
@@ -55,19 +53,15 @@ class Encoder:
         return [encoded[index] for index in range(len(pieces))]
 
     def _pieces(self, words: Sequence[str]) -> list[list[int]]:
-        pieces = self._tokenizer([f" {word}" for word in words], add_special_tokens=False)
-        return [each[:PIECES_A_WORD] or [self._tokenizer.unk_token_id] for each in pieces.input_ids]
+        pieces = self._network.tokens_of([f" {word}" for word in words])
+        return [each[:PIECES_A_WORD] or [self._network.unknown] for each in pieces]
 
     def _hidden(self, sentences: list[list[list[int]]]) -> Tensor:
-        first, last = self._tokenizer.cls_token_id, self._tokenizer.sep_token_id
-        rows = [torch.tensor([first, *(p for word in it for p in word), last]) for it in sentences]
-        with torch.no_grad():
-            layers = self._network(
-                input_ids=pad_sequence(rows, True, self._tokenizer.pad_token_id),
-                attention_mask=pad_sequence(list(map(torch.ones_like, rows)), True),
-                output_hidden_states=True,
-            ).hidden_states
-        return torch.stack([layers[each] for each in LAYERS], dim=2)
+        first, last = self._network.ends
+        rows = [[first, *(piece for word in it for piece in word), last] for it in sentences]
+        with torch.no_grad(), self._arithmetic.autocast():
+            layers = self._network.layers(rows)
+        return torch.stack([layers[each].float() for each in LAYERS], dim=2).cpu()
 
 
 def _shape(word: str) -> int:

@@ -10,6 +10,7 @@ from safetensors.torch import save
 from torch import nn
 
 from citynav_bt.errors import InputError
+from citynav_bt.models.arithmetic import ON_THE_CPU, Arithmetic
 from citynav_bt.models.reader.encoder import Encoder
 from citynav_bt.models.reader.network import ReaderNetwork
 
@@ -32,7 +33,7 @@ def to_bytes(members: Sequence[ReaderNetwork], base: str, note: str) -> bytes:
     return bytes(save(tensors, {"citynav_reader": json.dumps(about)}))
 
 
-def load(path: Path) -> Readers:
+def load(path: Path, arithmetic: Arithmetic = ON_THE_CPU) -> Readers:
     try:
         with safe_open(path, "pt") as file:
             about = json.loads((file.metadata() or {})["citynav_reader"])
@@ -46,4 +47,4 @@ def load(path: Path) -> Readers:
         raise InputError(
             f"{path} is not a whole reader's file. Make one with `citynav train reader`."
         ) from None
-    return Readers(Encoder(about["base"]), members)
+    return Readers(Encoder(about["base"], arithmetic), members)

@@ -6,11 +6,11 @@ from contextlib import contextmanager
 from functools import cached_property, partial
 from typing import Any, Self, TypeVar
 
-from citynav_bt.models.arithmetic import device_for, precision_as_run, runs_in_int8
+from citynav_bt.models.arithmetic import FULL_PRECISION, precision_as_run, precision_on
 from citynav_bt.models.cache import call_key
 from citynav_bt.models.meter import Meter
 from citynav_bt.models.roles import Call
-from citynav_bt.models.vision.settings import EmbedderSettings, OwlSettings, VisionSettings
+from citynav_bt.models.vision.settings import VisionSettings
 
 Item = TypeVar("Item")
 
@@ -21,14 +21,10 @@ _REVISION = 2
 def identity_as_run(role: str, settings: VisionSettings, meter: Meter) -> dict[str, Any]:
     """Return all that decides a back end's results, with the precision that really runs."""
     identity = settings.identity()
-    if not isinstance(settings, OwlSettings | EmbedderSettings):
-        return identity
-    asked, device = settings.precision, settings.device
-
-    def here() -> str:
-        return "int8" if runs_in_int8(asked, device_for(device)) else "float32"
-
-    return identity | {"precision": precision_as_run(meter, role, identity, asked, here)}
+    here = partial(precision_on, settings.device, settings.precision)
+    usual = identity.get("precision", FULL_PRECISION)
+    precision = precision_as_run(meter, role, identity, usual, here)
+    return identity if precision == usual else identity | {"precision": precision}
 
 
 class Calls:

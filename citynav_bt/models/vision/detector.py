@@ -24,9 +24,14 @@ BOXES_PER_PHRASE = 5
 SYNONYMS = 10  # so many of the rivals may fit a true box too
 
 
-class Finder(Protocol):
+class Proposer(Protocol):
     def propose(self, image: Image, phrases: Sequence[str]) -> Proposals:
         """Return every box in an image, scored for each of at least one phrase."""
+
+
+class Finder(Proposer, Protocol):
+    def expect(self, images: Sequence[Image]) -> None:
+        """Note the images that will be asked about next."""
 
 
 class CachedDetector:
@@ -39,6 +44,9 @@ class CachedDetector:
         self.finder = finder
         self._rivals = list(rivals)
         self._calls = Calls.of(meter, "detector", settings)
+
+    def expect(self, images: Sequence[Image]) -> None:
+        self.finder.expect(images)
 
     def detect(self, image: Image, phrases: Sequence[str]) -> list[Detection]:
         """Return each phrase's few best distinct boxes, best first, however low they score."""
@@ -88,12 +96,15 @@ class NetworkFinder:
         self._settings = settings
         self._calls = Calls.of(meter, "detector", settings)
 
+    def expect(self, images: Sequence[Image]) -> None:
+        """Each image has its own text, and so its own pass."""
+
     def propose(self, image: Image, phrases: Sequence[str]) -> Proposals:
         with self._calls.running(images=1):
             return self._network.propose(image, [as_query(phrase) for phrase in phrases])
 
     @cached_property
-    def _network(self) -> Finder:
+    def _network(self) -> Proposer:
         if isinstance(self._settings, GroundingDinoSettings):
             from citynav_bt.models.vision.upstream_dino import UpstreamDino
 

@@ -23,13 +23,13 @@ def ground_in_groups(phrases: Sequence[str], tokenizer: Any, ask: Ask) -> Propos
     boxes, scores = [], []
     for group in _groups(lengths):
         centred, logits = ask(" . ".join(texts[phrase] for phrase in group) + " .")
-        by_token = logits.sigmoid().cpu().numpy()
+        by_token = logits.float().sigmoid().cpu().numpy()
         by_phrase = np.zeros((len(phrases), len(by_token)), dtype=np.float32)
         first = 1  # after [CLS]
         for phrase in group:
             by_phrase[phrase] = by_token[:, first : first + lengths[phrase]].max(axis=1, initial=0)
             first += lengths[phrase] + 1
-        boxes.append(corners(centred.cpu().numpy()))
+        boxes.append(corners(centred.float().cpu().numpy()))
         scores.append(by_phrase)
     return Proposals(np.concatenate(boxes), np.concatenate(scores, axis=1))
 

@@ -43,10 +43,10 @@ class ImageTextEmbedder:
         return _matrix(self._calls.each(lowered, self._encode_texts, "text"))
 
     def _encode_images(self, images: list[Image]) -> list[bytes]:
-        return [self._network.encode_image(image).astype("<f4").tobytes() for image in images]
+        return [row.astype("<f4").tobytes() for row in self._network.encode_images(images)]
 
     def _encode_texts(self, texts: list[str]) -> list[bytes]:
-        return [self._network.encode_text(text).astype("<f4").tobytes() for text in texts]
+        return [row.astype("<f4").tobytes() for row in self._network.encode_texts(texts)]
 
     @cached_property
     def _network(self) -> "EmbedderNetwork":

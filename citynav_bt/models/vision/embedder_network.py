@@ -1,15 +1,16 @@
-"""Runs CLIP or SigLIP on one image or text at a time, so that no result depends on a batch."""
+"""Runs CLIP or SigLIP."""
 
-from functools import lru_cache
+from collections.abc import Sequence
 
 import torch
+from cachetools import LRUCache
 from PIL import Image as Pillow
 from torch import Tensor
 from transformers import AutoModelForZeroShotImageClassification, AutoProcessor
 
 from citynav_bt.geometry import Image
-from citynav_bt.models.arithmetic import runs_in_int8
-from citynav_bt.models.hub import load_pretrained, pick_device
+from citynav_bt.models.arithmetic import Arithmetic
+from citynav_bt.models.hub import load_pretrained
 from citynav_bt.models.vision.boxes import Floats
 from citynav_bt.models.vision.precision import quantised
 from citynav_bt.models.vision.settings import EmbedderSettings
@@ -19,43 +20,65 @@ _TEXTS_KEPT = 4096  # every crop is compared with the same few texts, call cache
 
 class EmbedderNetwork:
     def __init__(self, settings: EmbedderSettings) -> None:
-        self.encode_text = lru_cache(_TEXTS_KEPT)(self._encode_text)
+        self._recent: LRUCache[str, Floats] = LRUCache(_TEXTS_KEPT)
         self._crop_px = settings.crop_px
-        self._device = pick_device(settings.device)
+        self._arithmetic = Arithmetic.of(settings.device, settings.precision)
+        self._device = self._arithmetic.device
         kind = AutoModelForZeroShotImageClassification
         self._model = load_pretrained(kind, settings.model, dtype=torch.float32).to(self._device)
         self._processor = load_pretrained(AutoProcessor, settings.model)
-        if runs_in_int8(settings.precision, self._device):
+        if self._arithmetic.precision == "int8":
             encoder = self._model.vision_model.encoder
             encoder.layers = quantised(encoder.layers)
 
-    @torch.inference_mode()
-    def encode_image(self, image: Image) -> Floats:
-        is_crop = max(image.shape[:2]) < self._model.config.vision_config.image_size
-        size = self._crop_px if is_crop else None
-        resizing = (
-            {"size": {"height": size, "width": size}, "do_center_crop": False} if size else {}
-        )
-        inputs = self._processor.image_processor(
-            [Pillow.fromarray(image)], return_tensors="pt", **resizing
-        )
-        features = self._model.get_image_features(
-            **inputs.to(self._device), interpolate_pos_encoding=bool(size)
-        )
-        return _unit(features.pooler_output)
+    def encode_images(self, images: Sequence[Image]) -> list[Floats]:
+        """Return a unit vector for each. A batch holds images that are read at one size."""
+        own_px = self._model.config.vision_config.image_size
+        sides = [self._crop_px if max(image.shape[:2]) < own_px else None for image in images]
+        vectors: dict[int, Floats] = {}
+        for side_px in set(sides):
+            alike = [index for index, each in enumerate(sides) if each == side_px]
+            for batch in self._arithmetic.batches(alike):
+                found = self._encode_images([images[index] for index in batch], side_px)
+                vectors.update(zip(batch, found, strict=True))
+        return [vectors[index] for index in range(len(images))]
+
+    def encode_texts(self, texts: Sequence[str]) -> list[Floats]:
+        """Return a unit vector for each."""
+        vectors = {text: self._recent[text] for text in texts if text in self._recent}
+        for batch in self._arithmetic.batches([text for text in texts if text not in vectors]):
+            vectors.update(zip(batch, self._encode_texts(batch), strict=True))
+        self._recent.update(vectors)
+        return [vectors[text] for text in texts]
 
     @torch.inference_mode()
-    def _encode_text(self, text: str) -> Floats:
+    def _encode_images(self, images: Sequence[Image], side_px: int | None) -> Floats:
+        resizing = {"size": {"height": side_px, "width": side_px}, "do_center_crop": False}
+        inputs = self._processor.image_processor(
+            list(map(Pillow.fromarray, images)),
+            return_tensors="pt",
+            **(resizing if side_px else {}),
+        )
+        with self._arithmetic.autocast():
+            features = self._model.get_image_features(
+                **inputs.to(self._device), interpolate_pos_encoding=bool(side_px)
+            )
+        return _units(features.pooler_output)
+
+    @torch.inference_mode()
+    def _encode_texts(self, texts: Sequence[str]) -> Floats:
         # SigLIP reads its result at the last position, so the padding matters.
         inputs = self._processor.tokenizer(
-            [text],
+            list(texts),
             padding="max_length",
             max_length=self._model.config.text_config.max_position_embeddings,
             truncation=True,
             return_tensors="pt",
         )
-        return _unit(self._model.get_text_features(**inputs.to(self._device)).pooler_output)
+        with self._arithmetic.autocast():
+            features = self._model.get_text_features(**inputs.to(self._device))
+        return _units(features.pooler_output)
 
 
-def _unit(batch: Tensor) -> Floats:
-    return torch.nn.functional.normalize(batch[0], dim=0).cpu().numpy()
+def _units(batch: Tensor) -> Floats:
+    return torch.nn.functional.normalize(batch.float(), dim=1).cpu().numpy()

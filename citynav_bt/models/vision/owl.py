@@ -2,12 +2,14 @@
 
 from collections.abc import Sequence
 from functools import cached_property
+from itertools import dropwhile
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from cachetools import LRUCache
 
 from citynav_bt.geometry import Image
+from citynav_bt.models.arithmetic import batch_on
 from citynav_bt.models.meter import Meter
 from citynav_bt.models.vision.boxes import Floats, Proposals
 from citynav_bt.models.vision.calls import Calls
@@ -46,6 +48,12 @@ class OwlFinder:
         self._meter = meter
         self._calls = Calls.of(meter, "detector", settings)
         self._recent: LRUCache[str, bytes] = LRUCache(_RECENT_VIEWS)
+        self._expected: Sequence[Image] = ()
+        self._ahead: dict[str, bytes] = {}  # encoded in a batch, and not yet asked about
+
+    def expect(self, images: Sequence[Image]) -> None:
+        """Note the images that will be asked about next, so that a GPU can take them together."""
+        self._expected = images
 
     def propose(self, image: Image, phrases: Sequence[str]) -> Proposals:
         queries = self._query_vectors([as_query(phrase) for phrase in phrases])
@@ -74,11 +82,27 @@ class OwlFinder:
         key = self._calls.key("encoding", image)
         encoding = self._recent.get(key) or self._calls.stored([key], images=1).get(key)
         if encoding is None:
-            with self._calls.running(images=1):
-                encoding = _pack(*self._network.encode_image(image))
+            with self._calls.running(images=1):  # one call a view, so that budgets ignore batches
+                if key not in self._ahead:
+                    self._ahead = self._encode({key: image} | self._company_for(key))
+                encoding = self._ahead.pop(key)
             self._meter.store_encoding(key, encoding, "detector")
         self._recent[key] = encoding
         return encoding
+
+    def _company_for(self, key: str) -> dict[str, Image]:
+        """Return the expected images that come after one, have no encoding, and fit its batch."""
+        room = batch_on(self._settings.device) - 1
+        if not room:
+            return {}
+        expected = {self._calls.key("encoding", image): image for image in self._expected}
+        later = list(dropwhile(lambda each: each != key, expected))[1:]
+        known = {*self._meter.lookup(later), *self._recent}
+        return {each: expected[each] for each in [it for it in later if it not in known][:room]}
+
+    def _encode(self, images: dict[str, Image]) -> dict[str, bytes]:
+        encodings = self._network.encode_images(list(images.values()))
+        return {key: _pack(*each) for key, each in zip(images, encodings, strict=True)}
 
     @cached_property
     def _network(self) -> "OwlNetwork":

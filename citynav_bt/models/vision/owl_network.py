@@ -1,5 +1,7 @@
 """OWL-ViT's two halves, run apart: an image's boxes do not depend on the text."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import torch
 from PIL import Image as Pillow
@@ -9,11 +11,13 @@ from transformers import AutoTokenizer, OwlViTForObjectDetection
 from transformers.image_utils import OPENAI_CLIP_MEAN, OPENAI_CLIP_STD
 
 from citynav_bt.geometry import Image
-from citynav_bt.models.arithmetic import runs_in_int8
-from citynav_bt.models.hub import load_pretrained, pick_device
+from citynav_bt.models.arithmetic import Arithmetic
+from citynav_bt.models.hub import load_pretrained
 from citynav_bt.models.vision.boxes import Floats, corners
 from citynav_bt.models.vision.precision import quantised
 from citynav_bt.models.vision.settings import OwlSettings
+
+Encoding = tuple[Floats, Floats, Floats]  # boxes, vectors and offsets
 
 _LEVELS = 12  # of each colour channel
 _RAREST_PIXELS = 12  # of the 61 sampled in a patch
@@ -23,12 +27,13 @@ _LATTICE = 5  # patches between those that are always kept
 class OwlNetwork:
     def __init__(self, settings: OwlSettings) -> None:
         self._settings = settings
-        self._device = pick_device(settings.device)
+        self._arithmetic = Arithmetic.of(settings.device, settings.precision)
+        self._device = self._arithmetic.device
         model = load_pretrained(OwlViTForObjectDetection, settings.model, dtype=torch.float32)
         self._model = model.to(self._device)
         self._tokenizer = load_pretrained(AutoTokenizer, settings.model)
         self._vision = vision = model.owlvit.vision_model
-        if runs_in_int8(settings.precision, self._device):
+        if self._arithmetic.precision == "int8":
             vision.encoder.layers = quantised(vision.encoder.layers)
 
         self._patch_px: int = vision.config.patch_size
@@ -39,35 +44,50 @@ class OwlNetwork:
         self._positions = _resampled(learned[1:], side)
 
     @torch.inference_mode()
-    def encode_texts(self, texts: list[str]) -> Floats:
-        """Return a unit vector for each text. Each runs alone, so none depends on the others."""
-        vectors = []
-        for text in texts:
-            longest = self._model.config.text_config.max_position_embeddings
-            tokens = self._tokenizer(text, truncation=True, max_length=longest, return_tensors="pt")
-            pooled = self._model.owlvit.text_model(**tokens.to(self._device)).pooler_output
-            vectors.append(self._model.owlvit.text_projection(pooled))
+    def encode_texts(self, texts: Sequence[str]) -> Floats:
+        """Return a unit vector for each text."""
+        owl, vectors = self._model.owlvit, []
+        longest = self._model.config.text_config.max_position_embeddings
+        for batch in self._arithmetic.batches(texts):
+            tokens = self._tokenizer(
+                list(batch), padding=True, truncation=True, max_length=longest, return_tensors="pt"
+            )
+            with self._arithmetic.autocast():
+                pooled = owl.text_model(**tokens.to(self._device)).pooler_output
+            vectors.append(owl.text_projection(pooled.float()))
         return functional.normalize(torch.cat(vectors), dim=1).cpu().numpy()
 
     @torch.inference_mode()
-    def encode_image(self, image: Image) -> tuple[Floats, Floats, Floats]:
-        """Return boxes, vectors and offsets. A box's logit is `vector @ query + offset`."""
-        patches = self._patches(image)
-        kept = _worth_encoding(patches, self._settings.keep)
+    def encode_images(self, images: Sequence[Image]) -> list[Encoding]:
+        """Return each image's boxes. A box's logit is `vector @ query + offset`."""
+        return [each for batch in self._arithmetic.batches(images) for each in self._encode(batch)]
+
+    def _encode(self, images: Sequence[Image]) -> list[Encoding]:
+        patches = [self._patches(image) for image in images]
+        kept = torch.stack([_worth_encoding(each, self._settings.keep) for each in patches])
+        pixels = torch.stack([_normalised(it[own]) for it, own in zip(patches, kept, strict=True)])
+        with self._arithmetic.autocast():
+            features = self._features(pixels.flatten(2), kept)
+
+        # Half precision would move a box by half a pixel, and the heads are small.
+        head, features = self._model.class_head, features.float()
+        scale = head.elu(head.logit_scale(features)) + 1
+        vectors = functional.normalize(head.dense0(features), dim=-1) * scale
+        offsets = (head.logit_shift(features) * scale)[..., 0]
+        centred = torch.sigmoid(self._model.box_head(features) + self._box_bias[kept])
+        boxes = map(corners, centred.cpu().numpy())
+        return list(zip(boxes, vectors.cpu().numpy(), offsets.cpu().numpy(), strict=True))
+
+    def _features(self, pixels: Tensor, kept: Tensor) -> Tensor:
         projection = self._vision.embeddings.patch_embedding.weight.flatten(1)
-        tokens = _normalised(patches[kept]).flatten(1) @ projection.T + self._positions[kept]
-        tokens = self._vision.pre_layernorm(torch.cat([self._summary_token, tokens]))[None]
+        tokens = pixels @ projection.T + self._positions[kept]
+        summaries = self._summary_token.expand(len(tokens), -1, -1)
+        tokens = self._vision.pre_layernorm(torch.cat([summaries, tokens], dim=1))
         for layer in self._vision.encoder.layers:
             tokens = layer(tokens, None)
-        tokens = self._vision.post_layernorm(tokens[0])
-        features = self._model.layer_norm(tokens[1:] * tokens[:1])
-
-        head = self._model.class_head
-        scale = head.elu(head.logit_scale(features)) + 1
-        vectors = functional.normalize(head.dense0(features), dim=1) * scale
-        offsets = (head.logit_shift(features) * scale)[:, 0]
-        centred = torch.sigmoid(self._model.box_head(features) + self._box_bias[kept])
-        return corners(centred.cpu().numpy()), vectors.cpu().numpy(), offsets.cpu().numpy()
+        tokens = self._vision.post_layernorm(tokens)
+        features: Tensor = self._model.layer_norm(tokens[:, 1:] * tokens[:, :1])
+        return features
 
     def _patches(self, image: Image) -> Tensor:
         """Return the resized image's bytes as (patch, pixel, colour)."""

@@ -7,11 +7,13 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints
 
 from citynav_bt.errors import InputError
+from citynav_bt.models.devices import Device
 from citynav_bt.models.hub import weights_identity
 
 Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
-Device = Annotated[str, StringConstraints(pattern=r"^(auto|cpu|mps|cuda(:\d+)?)$")]
-Precision = Literal["int8", "float32"]
+Precision = Literal["int8", "float32"]  # int8 stands for float16 on a GPU
+# It counts only on a GPU, so a run records the precision that ran, and not this.
+GpuPrecision = Annotated[Literal["float16", "float32"], Field(exclude=True)]
 
 _SAM_RELEASE = "https://dl.fbaipublicfiles.com/segment_anything"
 _DINO_RELEASE = "https://github.com/IDEA-Research/GroundingDINO/releases/download"
@@ -50,6 +52,7 @@ class _Pretrained(_Settings):
 class _Checkpoint(_Settings):
     checkpoint: Name
     device: Device = "auto"
+    precision: GpuPrecision = "float16"
 
     @property
     def label(self) -> str:
@@ -57,9 +60,10 @@ class _Checkpoint(_Settings):
 
 
 class TransformersSettings(_Pretrained):
-    """A zero-shot detector or SAM, as transformers runs it, in float32."""
+    """A zero-shot detector or SAM, as transformers runs it."""
 
     backend: Literal["transformers"] = "transformers"
+    precision: GpuPrecision = "float16"
 
 
 class OwlSettings(_Pretrained):
@@ -113,7 +117,7 @@ class VocabularySettings(_Settings):
 
 
 DetectorSettings = OwlSettings | TransformersSettings | GroundingDinoSettings
-VisionSettings = _Pretrained | _Checkpoint
+VisionSettings = DetectorSettings | EmbedderSettings | SegmentAnythingSettings
 SegmenterSettings = DepthSettings | TransformersSettings | SegmentAnythingSettings
 
 

@@ -1,6 +1,7 @@
 """Any zero-shot detector, as transformers runs it: Grounding DINO, OWL-ViT or OWLv2."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import torch
@@ -8,7 +9,8 @@ from PIL import Image as Pillow
 from transformers import AutoModelForZeroShotObjectDetection, AutoProcessor
 
 from citynav_bt.geometry import Image
-from citynav_bt.models.hub import load_pretrained, pick_device
+from citynav_bt.models.arithmetic import Arithmetic
+from citynav_bt.models.hub import load_pretrained
 from citynav_bt.models.vision.boxes import Proposals, corners
 from citynav_bt.models.vision.dino_text import ground_in_groups
 from citynav_bt.models.vision.settings import TransformersSettings
@@ -16,7 +18,8 @@ from citynav_bt.models.vision.settings import TransformersSettings
 
 class StockDetector:
     def __init__(self, settings: TransformersSettings) -> None:
-        self._device = pick_device(settings.device)
+        self._arithmetic = Arithmetic.of(settings.device, settings.precision)
+        self._device = self._arithmetic.device
         kind = AutoModelForZeroShotObjectDetection
         self._model = load_pretrained(kind, settings.model, dtype=torch.float32).to(self._device)
         self._processor = load_pretrained(AutoProcessor, settings.model)
@@ -30,7 +33,7 @@ class StockDetector:
 
         def ask_dino(caption: str) -> tuple[torch.Tensor, torch.Tensor]:
             inputs = self._processor(images=picture, text=caption, return_tensors="pt")
-            outputs = self._model(**inputs.to(self._device))
+            outputs = self._run(inputs)
             return outputs.pred_boxes[0], outputs.logits[0]
 
         return ground_in_groups(phrases, self._processor.tokenizer, ask_dino)
@@ -44,8 +47,12 @@ class StockDetector:
             max_length=longest,
             return_tensors="pt",
         )
-        outputs = self._model(**inputs.to(self._device))
-        centred = outputs.pred_boxes[0].cpu().numpy()
+        outputs = self._run(inputs)
+        centred = outputs.pred_boxes[0].float().cpu().numpy()
         if self._model.config.model_type == "owlv2":  # it pads the image to a square
             centred = centred * np.tile(max(picture.size) / np.array(picture.size, np.float32), 2)
-        return Proposals(corners(centred), outputs.logits[0].sigmoid().T.cpu().numpy())
+        return Proposals(corners(centred), outputs.logits[0].float().sigmoid().T.cpu().numpy())
+
+    def _run(self, inputs: Any) -> Any:
+        with self._arithmetic.autocast():
+            return self._model(**inputs.to(self._device))

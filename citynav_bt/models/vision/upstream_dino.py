@@ -14,7 +14,8 @@ from torch.nn import functional
 
 from citynav_bt.errors import InputError
 from citynav_bt.geometry import Image
-from citynav_bt.models.hub import load_pretrained, pick_device, read_checkpoint
+from citynav_bt.models.arithmetic import Arithmetic
+from citynav_bt.models.hub import load_pretrained, read_checkpoint
 from citynav_bt.models.vision.boxes import Proposals
 from citynav_bt.models.vision.dino_text import ground_in_groups
 from citynav_bt.models.vision.settings import GroundingDinoSettings
@@ -76,7 +77,8 @@ class UpstreamDino:
                 raise fault
         except (KeyError, RuntimeError):
             raise fault from None
-        self._device = pick_device(settings.device)
+        self._arithmetic = Arithmetic.of(settings.device, settings.precision)
+        self._device = self._arithmetic.device
         self._model = model.eval().to(self._device)
 
     @torch.inference_mode()
@@ -90,7 +92,8 @@ class UpstreamDino:
         mean, deviation = pixels.new_tensor(_IMAGENET)[..., None, None]
 
         def ask(caption: str) -> tuple[Tensor, Tensor]:
-            outputs = self._model((pixels - mean) / deviation, captions=[caption])
+            with self._arithmetic.autocast():
+                outputs = self._model((pixels - mean) / deviation, captions=[caption])
             return outputs["pred_boxes"][0], outputs["pred_logits"][0]
 
         return ground_in_groups(phrases, self._model.tokenizer, ask)
