@@ -1,7 +1,7 @@
 """Where a network really runs on this machine, in what precision, and on how much at once."""
 
 import platform
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from typing import Self, TypeVar
@@ -11,6 +11,8 @@ from citynav_bt.models.devices import device_for, pick_device
 from citynav_bt.models.meter import Meter
 
 Item = TypeVar("Item")
+Kind = TypeVar("Kind", bound=Hashable)
+Result = TypeVar("Result")
 
 FULL_PRECISION = "float32"
 GPU_BATCH = 16
@@ -39,6 +41,21 @@ class Arithmetic:
     def batches(self, items: Sequence[Item]) -> list[Sequence[Item]]:
         size = batch_on(self.device)
         return [items[start : start + size] for start in range(0, len(items), size)]
+
+    def in_batches(
+        self,
+        items: Sequence[Item],
+        kind_of: Callable[[Item], Kind],
+        run: Callable[[list[Item], Kind], Iterable[Result]],
+    ) -> list[Result]:
+        """Return a result for each item, from batches that each hold one kind."""
+        kinds = list(map(kind_of, items))
+        results: dict[int, Result] = {}
+        for kind in dict.fromkeys(kinds):
+            for batch in self.batches([index for index, it in enumerate(kinds) if it == kind]):
+                found = run([items[index] for index in batch], kind)
+                results.update(zip(batch, found, strict=True))
+        return [results[index] for index in range(len(items))]
 
 
 ON_THE_CPU = Arithmetic()

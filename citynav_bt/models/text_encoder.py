@@ -87,16 +87,17 @@ class DirectEncoder:
         if (config["hidden_act"], positions) != ("gelu", "absolute"):
             raise ValueError("it is not a plain encoder")
         self.size: int = config["hidden_size"]
-        self.depth: int = min(config["num_hidden_layers"], depth or math.inf)
+        whole: int = config["num_hidden_layers"]
+        self.depth = min(whole, depth or whole)
 
         described = tokenizer_file.read_text(encoding="utf-8")
-        unknown = json.loads(described)["model"]["unk_token"]
+        spelling = json.loads(described)["model"]
+        self.unknown: int = spelling["vocab"][spelling["unk_token"]]
         self._tokenizer = Tokenizer.from_str(described)
         self._tokenizer.no_padding()
         self._tokenizer.no_truncation()
         first, last = self._tokenizer.encode("").ids
         self.ends: tuple[int, int] = first, last
-        self.unknown: int = self._tokenizer.token_to_id(unknown)
 
         saved = load_file(weights_file)
         if saved["embeddings.LayerNorm.weight"].dtype != torch.float32:

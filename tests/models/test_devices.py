@@ -73,10 +73,8 @@ def test_a_panorama_is_one_batch_that_counts_and_is_cached_view_by_view(tmp_path
 
 
 def test_one_setting_places_every_local_model_that_names_no_device_of_its_own(tmp_path):
-    text = (
-        "extends: paper\ndevice: cuda:1"
+    text = "extends: paper\ndevice: cuda:1"
     text += "\nembedder: {backend: transformers, model: m, device: cpu}"
-    )
     text += "\nreader: {backend: trained}\nmodels: {mine: {backend: scoring, model: m}}"
     profile = profile_of(tmp_path, text, llm="huggingface:m")
     devices = {role: settings.device for role, settings in profile.filled().items()}

@@ -82,6 +82,12 @@ def test_a_view_is_encoded_once_however_many_phrases_are_asked(local, view):
     assert sum(call.images for call in calls) == 1
 
 
+def test_only_a_picture_of_flat_colour_is_encoded_by_fewer_patches(local, view):
+    grain = np.random.default_rng(0).integers(0, 8, view.rgb.shape, dtype=np.uint8)
+    found = [local.detector.finder.propose(it, ["tree"]) for it in (view.rgb, view.rgb ^ grain)]
+    assert [len(each.boxes) for each in found] == [24 * 24 // 4, 24 * 24 // 2]
+
+
 def test_the_small_model_chooses_by_its_prompt(local):
     details = {name: name for name in ("office block", "lake", "railway tracks")}
     choices = [

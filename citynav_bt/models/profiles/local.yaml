@@ -3,7 +3,7 @@ description: Open models that run on a CPU, with no key.
 language: {backend: scoring, model: google/flan-t5-base}
 reader: {backend: trained}
 captioner: {backend: vocabulary}
-detector: {backend: owlvit, model: google/owlvit-base-patch32}
+detector: {backend: owlvit, model: google/owlvit-base-patch32, keep_of_flat: 0.25}
 segmenter: {backend: depth}
 embedder: {backend: transformers, model: google/siglip-base-patch16-224, crop_px: 160}
 ocr: {backend: rapidocr}

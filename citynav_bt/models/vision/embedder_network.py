@@ -32,16 +32,8 @@ class EmbedderNetwork:
             encoder.layers = quantised(encoder.layers)
 
     def encode_images(self, images: Sequence[Image]) -> list[Floats]:
-        """Return a unit vector for each. A batch holds images that are read at one size."""
-        own_px = self._model.config.vision_config.image_size
-        sides = [self._crop_px if max(image.shape[:2]) < own_px else None for image in images]
-        vectors: dict[int, Floats] = {}
-        for side_px in set(sides):
-            alike = [index for index, each in enumerate(sides) if each == side_px]
-            for batch in self._arithmetic.batches(alike):
-                found = self._encode_images([images[index] for index in batch], side_px)
-                vectors.update(zip(batch, found, strict=True))
-        return [vectors[index] for index in range(len(images))]
+        """Return a unit vector for each."""
+        return self._arithmetic.in_batches(images, self._side_px, self._encode_images)
 
     def encode_texts(self, texts: Sequence[str]) -> list[Floats]:
         """Return a unit vector for each."""
@@ -50,6 +42,11 @@ class EmbedderNetwork:
             vectors.update(zip(batch, self._encode_texts(batch), strict=True))
         self._recent.update(vectors)
         return [vectors[text] for text in texts]
+
+    def _side_px(self, image: Image) -> int | None:
+        """Return the size at which to read an image, where that is not the model's own."""
+        is_crop = max(image.shape[:2]) < self._model.config.vision_config.image_size
+        return self._crop_px if is_crop else None
 
     @torch.inference_mode()
     def _encode_images(self, images: Sequence[Image], side_px: int | None) -> Floats:

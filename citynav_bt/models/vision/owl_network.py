@@ -21,6 +21,7 @@ Encoding = tuple[Floats, Floats, Floats]  # boxes, vectors and offsets
 
 _LEVELS = 12  # of each colour channel
 _RAREST_PIXELS = 12  # of the 61 sampled in a patch
+_FLAT_SHARE = 0.65  # of the pixels; in the photographs that were tried, it is under a half
 _LATTICE = 5  # patches between those that are always kept
 
 
@@ -60,11 +61,15 @@ class OwlNetwork:
     @torch.inference_mode()
     def encode_images(self, images: Sequence[Image]) -> list[Encoding]:
         """Return each image's boxes. A box's logit is `vector @ query + offset`."""
-        return [each for batch in self._arithmetic.batches(images) for each in self._encode(batch)]
+        return self._arithmetic.in_batches(images, self._share_to_keep, self._encode)
 
-    def _encode(self, images: Sequence[Image]) -> list[Encoding]:
+    def _share_to_keep(self, image: Image) -> float:
+        of_flat = self._settings.keep_of_flat
+        return of_flat if of_flat and _is_flat(image) else self._settings.keep
+
+    def _encode(self, images: Sequence[Image], share: float) -> list[Encoding]:
         patches = [self._patches(image) for image in images]
-        kept = torch.stack([_worth_encoding(each, self._settings.keep) for each in patches])
+        kept = torch.stack([_worth_encoding(each, share) for each in patches])
         pixels = torch.stack([_normalised(it[own]) for it, own in zip(patches, kept, strict=True)])
         with self._arithmetic.autocast():
             features = self._features(pixels.flatten(2), kept)
@@ -95,6 +100,12 @@ class OwlNetwork:
         resized = Pillow.fromarray(image).resize((size_px, size_px), Pillow.Resampling.BICUBIC)
         squares = np.asarray(resized).reshape(side, self._patch_px, side, -1).swapaxes(1, 2)
         return torch.tensor(squares.reshape(side**2, -1, 3), device=self._device)
+
+
+def _is_flat(image: Image) -> bool:
+    """Tell whether most of a picture has no texture, so that few of its patches say anything."""
+    steps = np.abs(np.diff(image[::4].astype(np.int16), axis=1)).max(axis=2)
+    return bool(steps.size and (steps <= 1).mean() >= _FLAT_SHARE)
 
 
 def _normalised(patches: Tensor) -> Tensor:

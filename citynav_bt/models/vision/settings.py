@@ -73,6 +73,11 @@ class OwlSettings(_Pretrained):
     precision: Precision = "int8"
     size_px: int = Field(768, ge=224, le=1536, multiple_of=32)
     keep: float = Field(0.5, ge=0.1, le=1)
+    keep_of_flat: float | None = Field(None, ge=0.1, le=1)  # for a picture of mostly flat colour
+
+    def identity(self) -> dict[str, Any]:
+        """Results that were stored before `keep_of_flat` existed are those without it."""
+        return {key: value for key, value in super().identity().items() if value is not None}
 
 
 class EmbedderSettings(_Pretrained):
