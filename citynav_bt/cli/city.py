@@ -101,11 +101,13 @@ def draw(
         scene, out, episodes, sim=sim, origin=origin, start=start, world=world, force=force
     )
     terminal.out.print(f"Wrote {out}. Nearest to the start, and the turn to face each:")
-    for name, position in shown.landmarks[:_NEAREST_LISTED]:
+    nearest = shown.landmarks[:_NEAREST_LISTED]
+    width = max((len(name) for name, _ in nearest), default=0)
+    for name, position in nearest:
         distance_m = ground_distance(shown.start.position, position)
         degrees = math.degrees(shown.start.bearing_to(position))
         side = "right" if degrees > 0 else "left"
-        line = f"  {name:23} {distance_m:4.0f} m {abs(degrees):5.0f} degrees {side}"
+        line = f"  {name:{width}} {distance_m:4.0f} m {abs(degrees):5.0f} degrees {side}"
         terminal.out.print(line)
     where = ["--scene", city_scene]
     if shown.world not in (None, WORLD):
