@@ -18,7 +18,7 @@ from citynav_bt.geometry import Image, Pose
 from citynav_bt.models import ModelOptions, load_profile, open_models
 from citynav_bt.sim.city import UNSEEN_SCENES, build_city, render
 
-VIEWS = 300
+VIEWS = 60
 SIZE_PX = 512
 
 
@@ -74,17 +74,17 @@ def lies_on(box, true_boxes):
 
 
 def measure(profile, views):
-    """Return the seconds for a view, and whether each landmark was found, by its kind."""
+    """Return the CPU seconds for a view, and whether each landmark was found, by its kind."""
     detector = open_models(load_profile(profile), options=ModelOptions(cache=False)).detector
     detector.detect(np.zeros_like(views[0].image), ["tree"])  # loads the model
     found = defaultdict(list)
-    began = time.perf_counter()
+    began = time.process_time()
     for view in views:
         detections = detector.detect(view.image, list(view.boxes))
         for name, true_boxes in view.boxes.items():
             best = next(each for each in detections if each.phrase == name)
             found[view.kinds[name]].append(lies_on(best.box, true_boxes))
-    return (time.perf_counter() - began) / len(views), found
+    return (time.process_time() - began) / len(views), found
 
 
 def main():

@@ -21,6 +21,7 @@ from benchmarks import random_models
 from citynav_bt.geometry import Pose, View
 from citynav_bt.models import ModelOptions, arithmetic, load_profile, open_models
 from citynav_bt.models.checkup import Landmarks
+from citynav_bt.models.devices import device_for
 from citynav_bt.models.roles import Question, UnusableReplyError
 
 PHRASES = ("red barn", "water tower", "pond")
@@ -149,7 +150,7 @@ def measure(case, folder, small=False):
     with plainly(), models_on("cpu", folder, line) as models:
         expected, cpu_s = timed(case, models, 1)
     figures = [f"CPU in float32 {cpu_s:.3f} s"]
-    if not torch.cuda.is_available():
+    if device_for("auto") == "cpu":
         return figures[0]
     seconds = []
     for name, way in (("one at a time in float32", plainly), ("as shipped", nullcontext)):
@@ -161,7 +162,7 @@ def measure(case, folder, small=False):
 
 
 def main():
-    has_gpu = torch.cuda.is_available()
+    has_gpu = device_for("auto") != "cpu"
     print(torch.cuda.get_device_name() if has_gpu else "torch finds no GPU, so only the CPU runs.")
     for name, case in CASES.items():
         with TemporaryDirectory() as folder:

@@ -106,12 +106,16 @@ def smollm(folder, small):
 
 
 def sam(folder, small):
-    vision = {"hidden_size": 32, "mlp_dim": 64, "num_attention_heads": 2, "num_hidden_layers": 1}
-    vision |= {"global_attn_indexes": []}
-    config = library.SamConfig(
-        vision_config={"initializer_range": 0.02} | (vision if small else {})
+    side_px = 256 if small else 1024
+    vision = {"initializer_range": 0.02, "image_size": side_px}
+    if small:
+        vision |= {"hidden_size": 32, "mlp_dim": 64, "num_attention_heads": 2}
+        vision |= {"num_hidden_layers": 2, "global_attn_indexes": [1]}
+    config = library.SamConfig(vision_config=vision, prompt_encoder_config={"image_size": side_px})
+    images = library.SamImageProcessor(
+        size={"longest_edge": side_px}, pad_size={"height": side_px, "width": side_px}
     )
-    save(folder, library.SamModel(config), library.SamProcessor(library.SamImageProcessor()))
+    save(folder, library.SamModel(config), library.SamProcessor(images))
     return f"segmenter: {{backend: transformers, model: {folder}}}"
 
 

@@ -1,15 +1,18 @@
 from contextlib import closing
+from functools import partial
+from importlib import import_module
 
 import numpy as np
 import pytest
 import torch
 
 from benchmarks import random_models
-from benchmarks.gpu import CASES, PHRASES, difference, models_on, picture, plainly
+from benchmarks.gpu import CASES, PHRASES, difference, measure, models_on, picture, plainly
 from citynav_bt.errors import InputError, OutageError
 from citynav_bt.geometry import Pose, View
 from citynav_bt.models import load_profile, open_models
 from citynav_bt.models.devices import pick_device
+from citynav_bt.models.vision import sam_networks
 from citynav_bt.perception.grounding import perceive
 from tests.models.pretend_gpu import pretend_gpu
 
@@ -33,11 +36,23 @@ def test_the_pretended_gpu_refuses_a_tensor_that_was_left_behind():
         assert layer(inputs.to("cuda")).cpu().numpy().shape == (1, 2)
 
 
+def shrink(package, monkeypatch):
+    """Half precision is slow on a CPU, and the packages come only in their full sizes."""
+    if package == "groundingdino":
+        monkeypatch.setattr("citynav_bt.models.vision.upstream_dino._SHORT_SIDE_PX", 224)
+    if package == "segment_anything":
+        building = import_module("segment_anything.build_sam")
+        small = partial(building._build_sam, 32, 1, 2, [])
+        monkeypatch.setitem(building.sam_model_registry, "vit_b", small)
+        monkeypatch.setitem(sam_networks._KIND_BY_WIDTH, 32, "vit_b")
+
+
 @pytest.mark.parametrize("name", CASES)
-def test_each_model_runs_on_the_gpu_in_half_precision_as_on_the_cpu(name, tmp_path):
+def test_each_model_runs_on_the_gpu_in_half_precision_as_on_the_cpu(name, tmp_path, monkeypatch):
     case = CASES[name]
     if not case.can_run:
         pytest.skip("the upstream extra has an environment of its own")
+    shrink(case.package, monkeypatch)
     torch.manual_seed(0)
     line = case.write_model(tmp_path, small=True)
     numbers = range(3 if case.count > 4 else 1)
@@ -47,6 +62,14 @@ def test_each_model_runs_on_the_gpu_in_half_precision_as_on_the_cpu(name, tmp_pa
         found = case.task(models, numbers)
     assert max(map(difference, found, expected)) < 0.02
     assert any(rows >= len(numbers) and kind in HALVES for rows, kind in gpu.products)
+
+
+def test_the_benchmark_times_a_gpu_both_ways(tmp_path, monkeypatch):
+    monkeypatch.setattr("benchmarks.gpu.device_for", lambda _: "cuda")
+    with pretend_gpu() as gpu:
+        figures = measure(CASES["SigLIP B/16, a text"], tmp_path, small=True)
+    assert "0.00% off" in figures.split("; ")[1]
+    assert set(gpu.products) == {(1, torch.float32), (16, torch.float16)}
 
 
 def test_a_panorama_is_one_batch_that_counts_and_is_cached_view_by_view(tmp_path):
