@@ -18,7 +18,7 @@ from citynav_bt.geometry import Image, Pose
 from citynav_bt.models import ModelOptions, load_profile, open_models
 from citynav_bt.sim.city import UNSEEN_SCENES, build_city, render
 
-VIEWS = 60
+VIEWS = 36
 SIZE_PX = 512
 
 
