@@ -7,6 +7,7 @@ them, some in other words. Each name comes with every object of the scene that i
 import json
 import math
 from collections import defaultdict
+from copy import deepcopy
 from functools import partial
 from itertools import compress, pairwise, product
 from pathlib import Path
@@ -16,7 +17,7 @@ from zlib import crc32
 import numpy as np
 import shapely
 
-from citynav_bt import api
+from citynav_bt.belief.score import load_score
 from citynav_bt.benchmark import Episode, TrueLandmark, write_episodes
 from citynav_bt.geometry import Pose
 from citynav_bt.instruction.landmarks import plan_of_places
@@ -24,7 +25,7 @@ from citynav_bt.models import load_profile, open_models
 from citynav_bt.models.vision.detector import as_query
 from citynav_bt.models.vision.owl_network import OwlNetwork
 from citynav_bt.models.vision.rivals import SHIPPED_VECTORS, rival_names
-from citynav_bt.perception.evidence import CROPS, log_odds, probability, shipped_weights
+from citynav_bt.perception.evidence import CROPS, SIGHTING, log_odds, probability, shipped_weights
 from citynav_bt.runs.options import RunOptions
 from citynav_bt.runs.tasks import given_plan
 from citynav_bt.sim.city import build_city
@@ -92,15 +93,23 @@ def main():
     """Fit the weights afresh, and test them on kinds and scenes that were left out of a fit."""
     folder = Path("runs", "sighting")
     surveys, options = write_surveys(folder), RunOptions()
-    sims, out = list(surveys.values()), folder / "calibration.safetensors"
-    api.train_calibration(list(surveys), out=out, sim=sims, afresh=True)
-    print(f"Wrote {out}. Copy it over the shipped calibration to adopt it.")
-
-    lessons, labeller = lessons_of(list(surveys), sims, options), Labeller()
+    lessons, labeller = lessons_of(list(surveys), list(surveys.values()), options), Labeller()
     read = partial(map, given_plan)
     for stop in teacher_flights(lessons, read, "local", options, shipped_weights()):
         labeller.add(stop)
-    report(labeller.examples())
+    examples = labeller.examples()
+    report(examples)
+
+    score, out = deepcopy(load_score()), folder / "calibration.safetensors"
+    score.named[SIGHTING] = fit_sightings(examples, {})
+    right, wrong = (sum(it.share for it in examples if it.fits == fits) for fits in (True, False))
+    score.notes[SIGHTING] = (
+        f"Fitted on {right:,.0f} right and {wrong:,.0f} wrong objects, from surveys of the "
+        "training scenes of city@1 and city@2."
+    )
+    out.write_bytes(score.to_bytes())
+    print(f"Wrote {out}. {score.notes[SIGHTING]}")
+    return examples
 
 
 def report(examples):

@@ -13,7 +13,7 @@ from safetensors import SafetensorError, safe_open
 from citynav_bt.errors import InputError
 from citynav_bt.shipped import SHIPPED_CALIBRATION
 
-FORMAT = 2  # of the features too: a change to them needs the next
+FORMAT = 3  # of the features too: a change to them needs the next
 KEY = "citynav_calibration"
 
 Weights = Mapping[str, float]  # by feature
@@ -54,6 +54,8 @@ def _read(path: Path, _version: int) -> Calibration:
         about = json.loads((file.metadata() or {})[KEY])
     if about["format"] > FORMAT:
         raise InputError(f"{path} has format {about['format']}. Upgrade citynav-bt to read it.")
+    if about["format"] < FORMAT:
+        raise InputError(f"{path} is an older calibration. Refit it: `citynav train calibration`.")
     named = {
         part: {name: float(weight) for name, weight in dict(weights).items()}
         for part, weights in dict(about["named"]).items()

@@ -131,10 +131,12 @@ class _Clues:
             on_the_way = np.stack([self.ways.part_way(share) for share in _ON_THE_WAY])
             off = self.world.off_street(on_the_way.reshape(-1, 2)).reshape(on_the_way.shape[:-1])
             yield "off_street", off.mean(axis=0) * np.log(MISTAKE**2)
+            is_ahead = expit((self._from_heading()[0] - ON_IT_M / 2) / 2)
+            yield "side", np.log(MISTAKE**3 + is_ahead)
         if place.pick:
             yield "picked", self._picked(place.pick)
         if place.side in ("left", "right") and leg.is_a_thing:
-            yield "side", self._on_side(place.side)
+            yield "side", np.log(_side_fit(place.side, self._from_heading()[1]))
         if place.tee and self.own.arms:
             fits = [1 if len(arms) == 3 else MISTAKE for arms in self.own.arms]
             yield "side", np.log([[1, *fits]])
@@ -190,10 +192,11 @@ class _Clues:
             fits += count * _bell(np.linalg.norm(ways.ends - ends[:, None], axis=2) / NEAR_M * 2)
         return np.log1p(CLUE_ODDS**2 * fits)  # one place on it, of all those that are
 
-    def _on_side(self, side: str) -> Floats:
+    def _from_heading(self) -> tuple[Floats, Floats]:
+        """Return how far each end lies ahead, and to the right, as each story sets out."""
         north, east = np.moveaxis(self.ways.ends - self.ways.origins[:, None], -1, 0)
-        headings = self.ways.headings[:, None]
-        return np.log(_side_fit(side, east * np.cos(headings) - north * np.sin(headings)))
+        cos, sin = np.cos(self.ways.headings[:, None]), np.sin(self.ways.headings[:, None])
+        return north * cos + east * sin, east * cos - north * sin
 
     def _counted(self, count: int) -> Iterator[tuple[str, Floats]]:
         """Compare the like things on the way with the count. Too few may have been missed."""
@@ -233,9 +236,8 @@ class _Clues:
         if pick in ("nearest", "farthest"):
             return sign * ways.lengths_m / 3
         if pick in ("leftmost", "rightmost"):
-            north, east = np.moveaxis(ways.ends - ways.origins[:, None], -1, 0)
-            angles = np.arctan2(east, north) - ways.headings[:, None]
-            return np.asarray(sign * np.angle(np.exp(1j * angles)) / np.radians(1.5))
+            ahead_m, right_m = self._from_heading()
+            return np.asarray(sign * np.arctan2(right_m, ahead_m) / np.radians(1.5))
         heights_m = np.array([track.height_m for track in self.own.tracks])
         sizes_m = heights_m if pick in ("tallest", "lowest") else heights_m + 3 * self.own.radii_m
         merits = sign * np.log(np.append(1, sizes_m) + 1) / 0.05

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 from citynav_bt.belief.air_clues import PAIR_M, UNDETECTABLE, Known
-from citynav_bt.belief.air_search import UNSEEN, AirSearch, Indexes, Told
+from citynav_bt.belief.air_search import FEATURES, UNSEEN, AirSearch, Indexes, Told
 from citynav_bt.belief.guesses import Belief, Guess, Suspect
 from citynav_bt.belief.hypothesis import Hypothesis, Placement
 from citynav_bt.belief.legs import Leg
@@ -131,7 +131,8 @@ def _guess(search: AirSearch, leg: Leg, told: Told) -> Guess:
     chances = findable / (UNDETECTABLE + findable) / STORIES
     if leg.aim == "stretch" and not leg.clues:
         chances = np.zeros(len(unseen))
-    for around, worth in _worth_a_look(leg, suspects):
+    is_by_its_clue = np.median(told.features[:, FEATURES.index("near")]) > 1
+    for around, worth in _worth_a_look(leg, suspects, bool(is_by_its_clue)):
         missed = search.world.missed(leg.place.what, around) / len(around)
         unseen, chances = np.vstack([unseen, around]), np.append(chances, worth * missed)
     # One place that was seen outweighs any one that was not, but not all of those together.
@@ -144,9 +145,13 @@ def _guess(search: AirSearch, leg: Leg, told: Told) -> Guess:
     return Guess(leg, tuple(suspects), unseen, chances, likeliest, sureness, heading, clues)
 
 
-def _worth_a_look(leg: Leg, suspects: Sequence[Suspect]) -> Iterator[tuple[Places, float]]:
+def _worth_a_look(
+    leg: Leg, suspects: Sequence[Suspect], is_by_its_clue: bool
+) -> Iterator[tuple[Places, float]]:
     """Yield the places where a rival, or a thing that tells two apart, would change the choice."""
     if leg.place.pick not in (None, "nearest") and suspects:
+        yield suspects[0].track.position[:2] + _RING, suspects[0].chance
+    if leg.near and leg.is_a_thing and suspects and not is_by_its_clue:
         yield suspects[0].track.position[:2] + _RING, suspects[0].chance
     if leg.near and leg.is_a_thing and len(suspects) > 1:
         for suspect in suspects[:2]:

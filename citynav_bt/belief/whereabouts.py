@@ -79,12 +79,16 @@ class Dreamer:
         """Return where a leg leads from each place. Some stories take its directions as misread."""
         rng, habits = self.rng, self.habits
         is_second = before is not None and before.aim == "paired"  # it may lie in any direction
-        is_told = (leg.moves and not leg.along) or leg.aim == "junction"
+        is_told = bool(leg.moves or leg.along) or leg.aim == "junction"
         astray = habits.astray if is_told else habits.astray_untold
         if is_second or (leg.aim == "stretch" and not (leg.along or leg.near)):
             astray = float(is_second)
+        elif leg.aim == "junction" and before is not None and before.index == leg.index:
+            astray = 0.0  # one of several that were counted in a row
         elif leg.aim == "junction":  # after a thing, a turn is most often missed
             astray /= 1 if before is not None and before.is_a_thing else 5
+        elif any(isinstance(move, Face) for move in leg.moves):  # it holds whatever came before
+            astray /= 3
         luck = rng.random(STORIES)
         # Half of the misreadings among streets are a turn too many or too few.
         is_lost = luck < (0 if leg.aim == "junction" else astray / 2 if is_told else astray)

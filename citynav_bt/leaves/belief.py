@@ -142,6 +142,9 @@ class CheckCrops(Leaf):
         min_chance: float = Field(
             0.008, ge=0, le=1, description="Objects less likely to be meant are not checked."
         )
+        min_likeness: float = Field(
+            0.015, ge=0, le=1, description="Nor are those whose boxes fit their phrase less well."
+        )
 
     belief = Reads(Belief)
     objects = Updates(ObjectMap)
@@ -152,6 +155,7 @@ class CheckCrops(Leaf):
             chances |= {it: max(it.chance, chances.get(it, 0)) for it in guess.clues}
             chances |= {it.track: max(it.chance, chances.get(it.track, 0)) for it in guess.suspects}
         worth = [it for it in chances if it.crop and chances[it] >= self.args.min_chance]
+        worth = [it for it in worth if it.chance >= self.args.min_likeness]
         checked = sorted(worth, key=lambda track: -chances[track])[: self.args.most]
         for track in checked:
             track.judge(agent.models.embedder)

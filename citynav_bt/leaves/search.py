@@ -23,6 +23,7 @@ from citynav_bt.leaves.leaf import (
 )
 from citynav_bt.perception import ObjectMap
 from citynav_bt.planning.approach import (
+    PLAIN,
     Confirmation,
     doubt,
     likely_tracks,
@@ -37,6 +38,7 @@ from citynav_bt.planning.ways import Way, clear_of, cut, length_of
 LATER = 0.4  # what finding a landmark is worth, against finding the one before it
 SPARE_HEIGHT_M = 14.0  # any higher, and a near object drops out of a level camera's frame
 OVER_M = 6.0
+VIEW_OVER_M = 12.0
 UNDER_M = 4.0  # the height at which to pass under a thing
 SURE = 0.5  # a stop that is less likely is reported as a guess
 
@@ -44,6 +46,11 @@ SURE = 0.5  # a stop that is less likely is reported as a guess
 def _z_at(height_m: float, agent: Agent, objects: ObjectMap) -> float:
     ground_z = objects.coverage.ground_z
     return agent.pose.z if ground_z is None else ground_z - height_m
+
+
+def _over_roofs(height_m: float, most_m: float, objects: ObjectMap) -> float:
+    """Raise a height until it has a view over the roofs. Among skyscrapers, none would."""
+    return max(height_m, min(objects.coverage.roofs_m + VIEW_OVER_M, most_m))
 
 
 def _level(way: Way, z: float) -> tuple[Position, ...]:
@@ -62,7 +69,7 @@ class AimCamera(Leaf):
 
     class Args(LeafArgs):
         min_gain: float = Field(
-            0.05, ge=0, le=1, description="The chance of finding a landmark that is worth a view."
+            0.02, ge=0, le=1, description="The chance of finding a landmark that is worth a view."
         )
 
     belief = Reads(Belief)
@@ -98,9 +105,11 @@ class _LegPlanner(Leaf):
     def _cruising_z(self, agent: Agent, guess: Guess, *, to_see: bool = False) -> float:
         """Keep the drone's height where it will do, since each climb or descent costs actions."""
         assert isinstance(self._args, _Cruising)
-        lowest_z = _z_at(self._args.height_m, agent, self.objects)
+        height_m = self._args.height_m
+        lowest_z = _z_at(height_m, agent, self.objects)
         if not climbs_before(self.plan, guess.leg.index):
-            return min(lowest_z, max(agent.pose.z, lowest_z - SPARE_HEIGHT_M))
+            highest_m = _over_roofs(height_m, 2 * height_m, self.objects) + SPARE_HEIGHT_M
+            return min(lowest_z, max(agent.pose.z, _z_at(highest_m, agent, self.objects)))
         return min(agent.pose.z, lowest_z + SPARE_HEIGHT_M / 2) if to_see else agent.pose.z
 
 
@@ -215,8 +224,9 @@ class ApproachLandmark(_LegPlanner):
             is_exact = is_last or guess.leg.place.relation or guess.leg.place.pick
             return not is_exact and doubt(guess, confirmation) <= self.args.max_doubt
         self._doubted[landmark] += 1
-        allowed = self.args.max_doubt * self._doubted[landmark]
-        if not is_last and guess.suspects[0].track.chance >= SURE:
+        likeness = guess.suspects[0].track.chance
+        allowed = self.args.max_doubt * self._doubted[landmark] * min(likeness / PLAIN, 1)
+        if not is_last and likeness >= PLAIN:
             allowed *= 3
         return doubt(guess, confirmation) <= allowed
 
@@ -248,13 +258,13 @@ class ApproachLandmark(_LegPlanner):
 class SearchUnseen(Leaf):
     """Plans a route to where the most of the landmarks' likely places can be seen.
 
-    It climbs higher each time that it is needed for the same landmark.
+    It looks from over the roofs, and climbs higher each time that it is needed for the same landmark.
     """
 
     class Args(LeafArgs):
-        height_m: PositiveFloat = Field(24, description="The first height, above the ground.")
+        height_m: PositiveFloat = Field(24, description="The least height, above the ground.")
         climb_m: NonNegativeFloat = Field(6, description="How much higher each further try is.")
-        max_height_m: PositiveFloat = Field(38, description="The highest to search from.")
+        max_height_m: PositiveFloat = Field(48, description="The highest to search from.")
         min_chance: float = Field(
             0.01, ge=0, le=1, description="It fails when less than this is left to uncover."
         )
@@ -272,7 +282,8 @@ class SearchUnseen(Leaf):
         if chances.sum() <= self.args.min_chance:
             return failure("every likely place has been seen")
         earlier = [place for progress, place in self._searched if progress == self.progress]
-        height_m = self.args.height_m + len(earlier) * self.args.climb_m
+        height_m = _over_roofs(self.args.height_m, self.args.max_height_m, self.objects)
+        height_m += len(earlier) * self.args.climb_m
         viewpoint = best_viewpoint(agent.pose, places, chances, earlier)
         z = _z_at(min(height_m, self.args.max_height_m), agent, self.objects)
         waypoint = replace(viewpoint, z=z).position

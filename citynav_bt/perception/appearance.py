@@ -1,6 +1,5 @@
 """Judges an object's crop against its phrase and against rival kinds, with the embedder."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -18,9 +17,9 @@ from citynav_bt.perception.evidence import (
     probability,
     shipped_weights,
 )
+from citynav_bt.perception.paint import COLOURS, colours_named
 
 MARGIN = 0.12  # of the box's longer side, all round
-COLOURS = ("red", "orange", "yellow", "green", "blue", "purple", "brown", "white", "grey", "black")
 TALL = ("a tall narrow tower", "something very tall")
 FLAT = ("a flat area of ground", "something flat")
 LOGITS_A_COSINE = 100.0  # about what CLIP and SigLIP were trained with
@@ -83,8 +82,7 @@ def features_of(
 def _colour_shortfall(
     phrase: str, crops: NDArray[np.float32], embedder: Embedder
 ) -> NDArray[np.float32]:
-    words = re.findall(r"\w+", phrase.lower().replace("gray", "grey"))
-    named = [COLOURS.index(word) for word in words if word in COLOURS]
+    named = colours_named(phrase)
     if not named:
         return np.zeros(crops.shape[1], dtype=np.float32)
     logits = embedder.embed_texts([f"something {each}" for each in COLOURS]) @ crops

@@ -52,6 +52,7 @@ class Coverage:
         self._corner = np.array(centre[:2]) - CELLS * CELL_M / 2
         self._missed = np.ones((len(HEIGHTS_M), CELLS, CELLS))
         self.ground_z: float | None = None  # as the latest views show it
+        self.roofs_m = 0.0  # the height that few things round the latest views rise above
 
     def add(self, view: View) -> None:
         """Take in a view that was searched for landmarks."""
@@ -59,6 +60,7 @@ class Coverage:
         self._find_ground(surfaces)
         if self.ground_z is None:
             return
+        self._find_roofs(surfaces, view, self.ground_z)
         reach = round(2 * HALF_SPOTTING_M / CELL_M)
         around = np.indices((2 * reach + 1,) * 2).reshape(2, -1).T - reach
         cells = np.clip(around + self._cells(np.array([view.camera.position[:2]])), 0, CELLS - 1)
@@ -80,6 +82,13 @@ class Coverage:
 
     def _cells(self, places: Places) -> NDArray[np.intp]:
         return np.asarray(np.clip((places - self._corner) // CELL_M, 0, CELLS - 1), dtype=np.intp)
+
+    def _find_roofs(self, surfaces: Points, view: View, ground_z: float) -> None:
+        near = np.linalg.norm(surfaces[:, :2] - view.camera.position[:2], axis=1) < HALF_SPOTTING_M
+        _, cells = np.unique(self._cells(surfaces[near, :2]) @ (CELLS, 1), return_inverse=True)
+        tops_m = np.zeros(cells.max(initial=0) + 1)
+        np.maximum.at(tops_m, cells, ground_z - surfaces[near, 2])
+        self.roofs_m += (float(np.percentile(tops_m, 85)) - self.roofs_m) / 2
 
     def _find_ground(self, surfaces: Points) -> None:
         if len(surfaces):

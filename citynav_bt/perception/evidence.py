@@ -16,6 +16,7 @@ from citynav_bt.calibration import Weights, read_calibration
 from citynav_bt.geometry import Position
 from citynav_bt.models.roles import Rivalry
 from citynav_bt.perception.extent import Extent
+from citynav_bt.perception.paint import colours_named
 from citynav_bt.perception.patches import Patch
 
 Features = dict[str, float]
@@ -37,7 +38,10 @@ LEAST_SCORE = 0.002  # what a box that was too weak to keep counts as
 _USUAL_LOG_SCORE = -4.0
 _MOST_STANDING = 3.0
 _MOST_BEHIND = 4.0
-_MOST_COUNTED = 3  # misses: a detector repeats its own mistakes
+_MOST_COUNTED = 3  # misses, or finds: a detector repeats its own mistakes
+_WELL_PAINTED = 0.45  # of a thing's pixels: the rest may be windows, a roof or shade
+_SPECKS = 0.04
+_NOTICED_M = 18.0
 _SUREST_SEEN_ONCE = 0.9
 _A_FAILURE_TO_FIND_AGAIN = 0.6  # a factor of the probability
 
@@ -69,7 +73,9 @@ class Verdict:
     heading: float  # in which the camera saw it
 
 
-def of_boxes(glimpses: Sequence[Glimpse], misses: int, usual_score: float) -> Features:
+def of_boxes(
+    glimpses: Sequence[Glimpse], extent: Extent, misses: int, usual_score: float
+) -> Features:
     """`usual_score` is that of the phrase's weakest box in a usual view of the episode."""
 
     def standing(glimpse: Glimpse) -> float:
@@ -81,6 +87,23 @@ def of_boxes(glimpses: Sequence[Glimpse], misses: int, usual_score: float) -> Fe
         "score": max(_log(each.score) for each in glimpses) - _USUAL_LOG_SCORE,
         "standing": min(max(map(standing, glimpses)), _MOST_STANDING),
         "never_missed": -float(min(misses, _MOST_COUNTED)),
+        "found_again": math.log(min(len(glimpses), _MOST_COUNTED) / 2),
+        "conspicuous": _conspicuousness(extent),
+    }
+
+
+def of_paint(glimpses: Sequence[Glimpse], phrase: str) -> Features:
+    """Compare an object's pixels with the colours that its phrase names, and with the town's."""
+    named = colours_named(phrase)
+    patches = [each.patch for each in glimpses if each.patch]
+    if not (named and patches):
+        return {"painted": 0.0, "stands_out": 0.0}
+    scores = [max(each.score, LEAST_SCORE) for each in glimpses if each.patch]
+    share = fmean([each.paint[named].sum() for each in patches], scores)
+    usual = fmean([each.usual_paint[named].sum() for each in patches], scores)
+    return {
+        "painted": math.log(min((share + _SPECKS) / _WELL_PAINTED, 1)),
+        "stands_out": float(np.clip(math.log((share + _SPECKS) / (usual + _SPECKS)), 0, 2)) - 1,
     }
 
 
@@ -111,6 +134,13 @@ def of_crops(verdicts: Sequence[Verdict], extent: Extent) -> Features:
 
 def _log(score: float) -> float:
     return math.log(max(score, LEAST_SCORE))
+
+
+def _conspicuousness(extent: Extent) -> float:
+    """People steer by what is large enough to notice."""
+    if not extent.is_measured:
+        return 0.0
+    return math.log(np.clip(max(extent.height_m, extent.sides_m[0]) / _NOTICED_M, 0.2, 1))
 
 
 def _slenderness(extent: Extent) -> float:

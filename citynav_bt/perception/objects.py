@@ -32,6 +32,7 @@ from citynav_bt.perception.evidence import (
     mean_rivalry,
     of_boxes,
     of_crops,
+    of_paint,
     of_rivals,
     probability,
     shipped_weights,
@@ -196,7 +197,8 @@ class ObjectMap:
         for track, rivalry in zip(tracks, rivalries, strict=True):
             evidence: Evidence = {}
             if track.glimpses:
-                evidence[BOXES] = of_boxes(track.glimpses, track.misses, usual_score)
+                evidence[BOXES] = of_boxes(track.glimpses, track.extent, track.misses, usual_score)
+                evidence[BOXES] |= of_paint(track.glimpses, phrase)
             if rivalry:
                 evidence[RIVALS] = of_rivals(rivalry, best_lead)
             if track.verdicts:

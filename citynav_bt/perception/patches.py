@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from citynav_bt.geometry import Position, View
 from citynav_bt.models.roles import Mask
 from citynav_bt.models.vision.relief import relief_of
+from citynav_bt.perception.paint import Shares, shares_of, usual_shares
 
 Spots = NDArray[np.float64]  # (n, 2), as seen from above
 Pixels = NDArray[np.intp]
@@ -17,7 +18,6 @@ MOST_SPOTS = 200
 MOST_PIXELS = 3000
 FINEST_M = 0.5
 FLAT_SHARE = 0.6  # of a flat thing's pixels lie on the ground
-_STRAY_SHARE = 0.08  # fewer pixels than this, at a range of their own, are background
 _RANGE_GAP = 0.12  # as a share of the range
 _EDGE_M = 1.5  # a smaller step in depth is no edge
 
@@ -31,6 +31,8 @@ class Patch:
     top_z: float
     ground_z: float
     colour: NDArray[np.float64]  # the median, as RGB from 0 to 1
+    paint: Shares
+    usual_paint: Shares  # of the whole view
     flat: bool  # it is a part of the ground
     cut: bool  # it may go on, as it runs out of the frame or is a row with gaps
     topped: bool  # its top shows
@@ -57,13 +59,14 @@ def patch_of(view: View, mask: Mask) -> Patch | None:
     flat = bool(on_ground.mean() >= FLAT_SHARE)
     rows, columns = rows[on_ground == flat], columns[on_ground == flat]
     if not flat:
-        kept = _without_strays(view.depth[rows, columns])
+        kept = _without_strays(view.depth[rows, columns], rows)
         rows, columns = rows[kept], columns[kept]
     z = relief.z[rows, columns]
     some = np.random.default_rng(0).integers(len(rows), size=MOST_PIXELS)
     some = some if len(rows) > MOST_PIXELS else np.arange(len(rows))
     spots = view.lift(rows[some], columns[some])[:, :2]
-    colour = np.median(view.rgb[rows[some], columns[some]], axis=0) / 255
+    pixels = view.rgb[rows[some], columns[some]]
+    looks = np.median(pixels, axis=0) / 255, shares_of(pixels, view), usual_shares(view)
     height, width = mask.shape
     at_side = bool(columns.min() == 0 or columns.max() == width - 1)
     at_top, at_bottom = bool(rows.min() == 0), bool(rows.max() == height - 1)
@@ -73,7 +76,7 @@ def patch_of(view: View, mask: Mask) -> Patch | None:
         spots = thinned(np.vstack([spots, _between_rows(view, mask, spots, level_z)]))
         out_of_range = np.isnan(relief.z[rows - 1, columns]).mean() * np.ptp(rows) > 0.3
         cut = at_side or at_top or at_bottom or bool(out_of_range)
-        return Patch(camera, spots, level_z, level_z, colour, True, cut, True, not cut, False)
+        return Patch(camera, spots, level_z, level_z, *looks, True, cut, True, not cut, False)
 
     left, right = (_step_m(view, rows, columns, 0, way) for way in (-1, 1))
     highest = z <= z.min() + 1.0
@@ -82,9 +85,9 @@ def patch_of(view: View, mask: Mask) -> Patch | None:
     return Patch(
         camera,
         thinned(spots),
-        top_z=float(z.min()),
-        ground_z=max(float(z.max()), -math.inf if relief.ground_z is None else relief.ground_z),
-        colour=colour,
+        float(z.min()),
+        max(float(z.max()), -math.inf if relief.ground_z is None else relief.ground_z),
+        *looks,
         flat=False,
         cut=at_side or not in_one_piece,
         topped=topped,
@@ -106,12 +109,12 @@ def thinned(spots: Spots) -> Spots:
         cell_m *= max(math.sqrt(len(counts) / MOST_SPOTS), 1.15)
 
 
-def _without_strays(depth: NDArray[np.float32]) -> Mask:
+def _without_strays(depth: NDArray[np.float32], rows: Pixels) -> Mask:
+    """Keep the unbroken run of ranges that stands tallest. The rest shows through or past it."""
     bins = np.floor(np.log(depth / depth.min()) / _RANGE_GAP).astype(np.intp)
-    counts = np.bincount(bins)
-    runs = np.cumsum(counts == 0)
-    run_px = np.bincount(runs, counts)
-    return np.asarray(run_px[runs[bins]] >= min(_STRAY_SHARE * len(depth), run_px.max()))
+    runs = np.cumsum(np.bincount(bins) == 0)[bins]
+    choices = [runs == run for run in np.unique(runs)]
+    return max(choices, key=lambda own: len(np.unique(rows[own])) * own.sum() ** 0.25)
 
 
 def _between_rows(view: View, mask: Mask, spots: Spots, level_z: float) -> Spots:

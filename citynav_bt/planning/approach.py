@@ -15,6 +15,7 @@ VANTAGE_M = 48.0  # near enough for a clear picture, far enough for a level came
 SIDESTEP = math.radians(30)  # round the object, for a second place at the same range
 MOST_TRIES = 2  # at a second look; an object that stays out of sight is judged as it is
 NEARBY_M = 90.0  # a look or two would not find a rival much further off
+PLAIN = 0.8  # a thing that is less like its phrase than this is worth a wider search first
 LIKELY = 0.4  # the chance at which a thing is followed, or kept clear of
 
 
@@ -35,7 +36,8 @@ def doubt(guess: Guess, confirmation: Confirmation) -> float:
     """Return the chance that more looking turns up the landmark, against the best suspect's."""
     rivals = sum(each.chance for each in guess.suspects[1:] if not confirmation.holds(each.track))
     gaps_m = np.linalg.norm(guess.places - guess.suspects[0].track.position[:2], axis=1)
-    findable = float(guess.chances @ np.minimum(np.exp(1 - gaps_m / NEARBY_M), 1))
+    reach_m = NEARBY_M * PLAIN / np.clip(guess.suspects[0].track.chance, PLAIN / 3, PLAIN)
+    findable = float(guess.chances @ np.minimum(np.exp(1 - gaps_m / reach_m), 1))
     return (findable + rivals) / max(guess.best_chance, 1e-9)
 
 

@@ -12,7 +12,7 @@ from scipy.special import expit
 
 from citynav_bt.benchmark import SUCCESS_RADIUS_M, Episode, TrueLandmark
 from citynav_bt.instruction.landmarks import landmark_phrases
-from citynav_bt.perception.evidence import BIAS, MODELS, Evidence, features_for
+from citynav_bt.perception.evidence import BIAS, CROPS, MODELS, Evidence, features_for
 from citynav_bt.perception.objects import Track
 from citynav_bt.training.flights import Stop
 
@@ -98,23 +98,34 @@ def _labels_by_goal(stop: Stop) -> Iterator[tuple[Track, bool]]:
 
 
 def fit_sightings(examples: Sequence[Example], start: Mapping[str, float]) -> dict[str, float]:
-    """Return weights that stay near `start`, or near 0, wherever the examples say little."""
+    """Return weights that stay near `start` wherever the examples say little.
+
+    A weight that it lacks stays near the same feature's in a simpler model, or else near 0. Only
+    likely objects have their crops judged, so those alone would hardly show what rules one out.
+    """
     weights = dict(start)
-    for model in MODELS:
+    simpler: dict[str, float] = {}
+    for model in reversed(MODELS):
         told = [each for each in examples if set(model) <= each.evidence.keys()]
         if len({each.fits for each in told}) < 2:
             continue
         rows = [features_for(model, each.evidence) for each in told]
         names = list(rows[0])
+        features = [name.partition(".")[2] for name in names]
+        priors = [
+            start.get(it, simpler.get(own, 0.0)) for it, own in zip(names, features, strict=True)
+        ]
         fitted = _logistic(
             np.array([list(row.values()) for row in rows]),
             np.array([each.fits for each in told], dtype=np.float64),
             np.array([each.share for each in told]),
-            np.array([start.get(name, 0.0) for name in names]),
+            np.array(priors),
             np.array([FITTED_STIFFNESS if name in start else NEW_STIFFNESS for name in names]),
             np.array([name.endswith(BIAS) for name in names]),
         )
         weights |= {name: round(float(it), 4) for name, it in zip(names, fitted, strict=True)}
+        if CROPS not in model:
+            simpler = dict(zip(features, fitted.tolist(), strict=True))
     return weights
 
 

@@ -240,3 +240,17 @@ def test_support_for_a_hypothesis_never_lowers_it(seed):
 def test_the_first_of_a_kind_is_not_taken_for_the_second():
     belief = believed([go("mast", count=2)], [Thing("mast", 90, 0, log_odds=6)], missed=0.2)
     assert belief.guesses[0].best_chance < 0.5
+
+
+def test_a_junction_just_behind_is_not_the_next_one():
+    belief = believed([go("junction")], junctions=[(-15, 0)], missed=0.5)
+    assert belief.guesses[0].best_chance < 0.1
+
+
+def test_a_thing_is_in_doubt_until_what_it_stands_by_has_been_seen():
+    steps, crane = [go("crane", near=[{"what": "pond"}])], Thing("crane", 100, 0)
+    alone, by_it = (
+        believed(steps, things, missed=0.5).guesses[0].chances.sum()
+        for things in ([crane], [crane, Thing("pond", 100, 20)])
+    )
+    assert alone > 0.4 > 0.1 > by_it

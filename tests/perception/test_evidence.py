@@ -141,3 +141,8 @@ def test_the_shipped_weights_never_count_evidence_against_an_object():
 
 def test_there_is_a_shipped_vector_for_each_rival():
     assert [len(each) for each in shipped_vectors().values()] == [len(rival_names())] * 2
+
+
+def test_a_thing_of_the_named_colour_is_far_likelier_before_any_crop_is_judged():
+    red, blue = chances("blue tower", [tower("red", -30), tower("blue", 30)])
+    assert blue > 5 * red

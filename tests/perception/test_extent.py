@@ -3,6 +3,7 @@ import math
 import numpy as np
 import pytest
 
+from citynav_bt.models.roles import Detection
 from citynav_bt.models.vision.depth_mask import DepthSegmenter
 from citynav_bt.perception import ObjectMap
 from tests.perception.blocks import GROUND_Z, Block, Boxes, TrueMasks, camera, seen
@@ -126,3 +127,22 @@ def test_a_park_dotted_with_trees_is_its_ground_and_not_its_trees():
     (track,) = seen("green park", world, [pose], detector=Boxes(together=True))
     assert track.extent.flat
     assert track.position[:2] == pytest.approx((70, 0), abs=6)
+
+
+def test_a_box_round_the_whole_view_takes_the_lawn_and_leaves_the_roads_and_far_fields():
+    class Loose:
+        def detect(self, image, phrases):
+            return [Detection(phrases[0], (0, 60, 224, 224), 0.5)]
+
+    world = [Block("green", 70, 0, 50, 60), Block("green", 300, 0, 150, 500)]
+    (track,) = seen("green park", world, [camera(0, 0, 35)], detector=Loose())
+    assert corners(track) == pytest.approx([45, -30, 95, 30], abs=5)
+
+
+def test_the_height_of_the_roofs_is_that_of_most_buildings_and_not_of_one_tower():
+    houses = [Block("red", x, y, 22, 22, 15) for x in (40, 70, 100) for y in (-60, -30, 0, 30, 60)]
+    objects = ObjectMap((0, 0, 0))
+    seen(
+        "park", [*houses, Block("blue", 55, 15, 5, 5, 60)], [camera(0, 0, 30)] * 5, objects=objects
+    )
+    assert objects.coverage.roofs_m == pytest.approx(15, abs=1.5)

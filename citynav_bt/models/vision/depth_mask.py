@@ -12,6 +12,7 @@ from citynav_bt.models.roles import Box, Mask
 from citynav_bt.models.vision.relief import GROUND_M, Relief, relief_of
 
 Window = tuple[slice, slice]
+Shares = NDArray[np.float64]
 
 _SAMPLES = 32  # along each side of the box
 _MARGIN = 8  # samples beyond each side
@@ -25,8 +26,9 @@ _LEAST_INSIDE = 0.6  # of a body's pixels, for the box to be about that body
 _LEAST_GROUND = 0.4  # of a box that is about the ground
 _LEAST_SPAN = (0.55, 0.4)  # of its box's rows and columns, for a standing thing
 _LIKE_HEIGHTS = 1.5  # the ratio within which the members of a row lie
-_COLOUR_LEVELS = 8
-_LEAST_COLOUR_RATIO = 0.7  # a colour's share of the box's middle, against its share round about
+_TINT_LEVELS = 80  # of the shares of red and of green in a colour, which shade leaves alone
+_ONE_TINT = 0.025
+_GREY_WORTH, _VIVID = 0.01, 0.12  # as distances from grey, in those shares
 
 
 class DepthSegmenter:
@@ -69,13 +71,16 @@ def _object_depth(view: View, box: Box) -> float | None:
     rows = np.floor(top + steps * (bottom - top)).astype(np.intp)
     columns = np.floor(left + steps * (right - left)).astype(np.intp)
     height, width = view.depth.shape
-    depth = view.depth[np.ix_(rows.clip(0, height - 1), columns.clip(0, width - 1))]
+    samples = np.ix_(rows.clip(0, height - 1), columns.clip(0, width - 1))
+    depth, standing = view.depth[samples], ~relief_of(view).ground[samples]
     in_image = np.outer((rows >= 0) & (rows < height), (columns >= 0) & (columns < width))
     known = in_image & np.isfinite(depth)
     within = (steps > 0) & (steps < 1)
     inside = known & np.outer(within, within)
     if inside.sum() < _LEAST_KNOWN * _SAMPLES**2:
         return None
+    if (inside & standing).sum() >= _LEAST_KNOWN * _SAMPLES**2:  # the ground is at every depth
+        known, inside = known & standing, inside & standing
 
     bins = np.digitize(depth, _BIN_EDGES_M)
     candidates = np.flatnonzero(np.bincount(bins[inside]))
@@ -109,7 +114,8 @@ def _with_its_bodies(relief: Relief, window: Window, seed: Mask) -> Mask:
     if seed_px[own].sum() > 0.6 * seed_px.sum():  # then the rest belongs to its neighbours
         seed = np.zeros_like(seed)
     if (own[bodies] | seed[window]).any(axis=0).mean() < 0.6:
-        own |= _rest_of_row(relief, window, own, boxed & (inside_px > 0.05 * inside_px[own].max()))
+        sizes = inside_px / inside_px[own].max()
+        own |= _rest_of_row(relief, window, own, boxed & (sizes > 0.05) & (sizes < 2))
     wider = _widened(window, seed.shape)
     mask = seed.copy()
     mask[wider] |= own[relief.bodies[wider]]
@@ -143,21 +149,35 @@ def _spans(mask: Mask) -> bool:
 
 
 def _surface(view: View, relief: Relief, window: Window) -> Mask:
-    """Return the ground in a box, without the colours that belong to its corners and outside."""
+    """Return the stretch of one tint that a box on the ground is about.
+
+    It is common in the box's middle and rare round about. A loose box holds roads too, so a
+    vivid tint counts for more than a grey.
+    """
     wider = _widened(window, view.depth.shape)
     down, across = map(_from_middle, window, wider)
     out = np.hypot(down[:, None], across)  # 1 at the middle of each side of the box
-    ground = relief.ground[wider]
-    levels = view.rgb[wider].astype(np.intp) * _COLOUR_LEVELS // 256
-    colours = levels @ _COLOUR_LEVELS ** np.arange(3)
-    middle, around = (_shares(colours[ground & part]) for part in (out < 0.8, out > 1.1))
-    fitting = (middle >= _LEAST_COLOUR_RATIO * around) & (middle > 0)
-    boxed = ground & (np.abs(down) < 1)[:, None] & (np.abs(across) < 1)
+    boxed = relief.ground[wider] & (np.abs(down) < 1)[:, None] & (np.abs(across) < 1)
+    rgb = view.rgb[wider].astype(np.float32) + 8
+    tints = (rgb[..., :2] / rgb.sum(axis=2, keepdims=True) * _TINT_LEVELS).astype(np.intp)
+    middle = _shares(tints[boxed], np.exp(-(out[boxed] ** 2)))
+    around = _shares(tints[relief.ground[wider] & (out > 1.1)])
+    from_grey = np.hypot(*np.indices(middle.shape) - _TINT_LEVELS / 3) / _TINT_LEVELS
+    worth = middle**2 / (middle + around + 1e-9) * (_GREY_WORTH + np.minimum(from_grey, _VIVID))
+    best = np.unravel_index(worth.argmax(), worth.shape)
+    off = np.linalg.norm(tints - best, axis=2) / _TINT_LEVELS
     # A vote among neighbours fills in painted lines, and drops specks.
-    kept = boxed & (scipy.ndimage.uniform_filter(fitting[colours].astype(np.float32), 3) > 0.5)
+    alike = scipy.ndimage.uniform_filter((off <= _ONE_TINT + from_grey[best] / 4) * 1.0, 3) > 0.5
     mask = np.zeros_like(relief.ground)
-    mask[wider] = kept if kept.sum() >= 0.15 * boxed.sum() else boxed
+    mask[wider] = _largest_piece(boxed & alike) if (boxed & alike).any() else boxed
     return mask
+
+
+def _largest_piece(mask: Mask) -> Mask:
+    """A path or a tree does not part a lawn."""
+    reach = np.maximum(np.array(mask.shape) // 25, 3)
+    pieces = scipy.ndimage.label(scipy.ndimage.maximum_filter(mask, reach))[0]
+    return np.asarray(mask & (pieces == np.bincount(pieces[mask]).argmax()))
 
 
 def _from_middle(side: slice, wider: slice) -> NDArray[np.float64]:
@@ -165,8 +185,11 @@ def _from_middle(side: slice, wider: slice) -> NDArray[np.float64]:
     return np.asarray((2 * places - side.start - side.stop) / (side.stop - side.start))
 
 
-def _shares(colours: NDArray[np.intp]) -> NDArray[np.float64]:
-    return np.bincount(colours, minlength=_COLOUR_LEVELS**3) / max(len(colours), 1)
+def _shares(tints: NDArray[np.intp], weights: NDArray[np.float64] | None = None) -> Shares:
+    """Return how common each tint is, with those like it."""
+    counts = np.bincount(tints @ (_TINT_LEVELS, 1), weights, _TINT_LEVELS**2)
+    shares = counts.reshape(_TINT_LEVELS, -1) / max(counts.sum(), 1e-9)
+    return np.asarray(scipy.ndimage.gaussian_filter(shares, 1.0))
 
 
 def _widened(window: Window, shape: tuple[int, ...]) -> Window:
