@@ -26,6 +26,7 @@ from citynav_bt.perception.objects import Track
 BLUR_M = 14.0  # how far around itself a story speaks for
 PAST_A_JUNCTION_M = 14.0
 ASKEW = math.radians(40)  # the most by which a street differs from the turn that is said
+FLOWN_AT = 0.6  # the chance that a thing is flown straight at, in a plan that goes by streets too
 SUREST = 0.98
 SUREST_OF_SEVERAL = 0.7
 UNSEEN = -1
@@ -198,7 +199,7 @@ class AirSearch:
         is_far = lengths_m > 2 * BLUR_M
         if not leg.is_a_thing or not any(each.is_by_street for each in self.legs):
             return is_far
-        return is_far & (self.dreamer.rng.random(STORIES) < (0.0 if leg.is_by_street else 0.6))
+        return is_far & (self.dreamer.rng.random(STORIES) < FLOWN_AT * (not leg.is_by_street))
 
     def _earlier(self, number: int) -> int | None:
         """Return an earlier leg whose thing this one names again, with others in between."""

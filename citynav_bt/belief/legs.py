@@ -24,7 +24,7 @@ class Turn:
 
 @dataclass(frozen=True)
 class Face:
-    heading: float  # by the compass
+    heading: float | None  # by the compass, or else toward the start
 
 
 @dataclass(frozen=True)
@@ -119,7 +119,7 @@ def _events(step: Step, is_road: IsRoad, one_by_one: bool) -> Iterator[Move | Le
     elif step.degrees is not None:
         yield Turn(math.radians(step.degrees))
     elif step.toward == START:
-        yield Turn(math.pi)
+        yield Face(None)
     elif step.toward:
         yield Leg(Place(what=step.toward), "faced")
     if step.do == "go" or step.to:  # a chat model may give the place with the landing

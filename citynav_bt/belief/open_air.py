@@ -25,6 +25,7 @@ MOST_TRACKS = 20  # for each phrase
 MOST_HYPOTHESES = 3
 TOGETHER_M = 18.0  # ends this near each other pool their chances
 ONE_JUNCTION_M = 25.0  # streets that meet this near each other are counted once
+MOSTLY_UNSEEN = 0.6
 BEARS_ON_M = 90.0  # a clue further from where a leg may end is not worth a check
 _RING = offsets(np.linspace(0, 286, 120), np.linspace(25, PAIR_M, 120))  # an even spiral
 
@@ -62,7 +63,11 @@ class Sights:
         junctions = sorted(self.streets.junctions if self.streets else (), key=lambda j: -j.chance)
         spots = np.reshape([each.spot for each in junctions], (-1, 2))
         is_double = np.tril(cdist(spots, spots) < ONE_JUNCTION_M, -1).any(axis=1)
-        junctions = [it for it, twice in zip(junctions, is_double, strict=True) if not twice]
+        wrong = np.reshape(
+            [it.position[:2] for it in self.ruled_out if it.phrase == JUNCTION], (-1, 2)
+        )
+        left_out = is_double | (cdist(spots, wrong) < ONE_JUNCTION_M).any(axis=1)
+        junctions = [it for it, is_out in zip(junctions, left_out, strict=True) if not is_out]
         ground_z = self.objects.coverage.ground_z or 0.0
         return Known(
             [Track(JUNCTION, Extent.at((*each.spot, ground_z))) for each in junctions],
@@ -137,7 +142,8 @@ def _guess(search: AirSearch, leg: Leg, told: Told) -> Guess:
         unseen, chances = np.vstack([unseen, around]), np.append(chances, worth * missed)
     # One place that was seen outweighs any one that was not, but not all of those together.
     is_unseen = told.picks == UNSEEN
-    crowd = _crowd(told.spots, np.flatnonzero(is_unseen if is_unseen.mean() > 0.6 else ~is_unseen))
+    larger_part = is_unseen if is_unseen.mean() > MOSTLY_UNSEEN else ~is_unseen
+    crowd = _crowd(told.spots, np.flatnonzero(larger_part))
     likeliest, clues = _placement(leg, told, crowd), _clues(search, leg, told)
     arriving = told.picks == shares.argmax() if leg.is_a_thing and suspects else crowd
     heading = float(np.angle(np.exp(1j * told.headings[arriving]).sum()))

@@ -14,6 +14,7 @@ from citynav_bt.perception.coverage import Places
 STORIES = 3000
 ASIDE_M = 12.0  # a landmark stands beside the way, not on it
 ASTRAY_REACH = 1.5  # a misread leg may have held several stretches
+AT_THE_CORNER = 0.4  # the chance that a thing named straight after a junction stands there
 SIDE_ANGLE = math.radians(100)  # at most, of a thing "on your left", with nothing else to go on
 
 Floats = NDArray[np.float64]
@@ -116,24 +117,26 @@ class Dreamer:
         is_at_the_corner = before is not None and before.aim == "junction" and not leg.moves
         side = {"left": -1, "right": 1}.get(leg.place.side or "", 0) * (not leg.moves)
         aside = side * SIDE_ANGLE * rng.random(STORIES)
+        home = Whereabouts.at(self.start).places
         for move in _moves_of(leg):
             match move:
                 case Turn(angle):
                     headings = headings + rng.normal(angle, spread, STORIES)
-                case Face(heading):
+                case Face(None):
+                    headings = rng.normal(bearings(places, home), spread)
+                case Face(float() as heading):
                     headings = rng.normal(heading, spread, STORIES)
                 case Travel():
                     lengths_m = self._lengths_m(move, leg)
                     if is_mid_block and move.blocks >= 1:
                         lengths_m = np.abs(lengths_m - self.block_m * rng.random(STORIES) ** 1.5)
                     if is_at_the_corner:
-                        lengths_m = lengths_m * (rng.random(STORIES) < 0.6)
+                        lengths_m = lengths_m * (rng.random(STORIES) >= AT_THE_CORNER)
                     corners.append(places)
                     places = places + offsets(headings + aside, lengths_m)
                 case Home():
                     corners.append(places)
-                    places = np.full((STORIES, 2), [self.start.x, self.start.y], float)
-                    headings = bearings(corners[-1], places)
+                    places, headings = home, bearings(places, home)
         if leg.is_a_thing:
             places = places + rng.normal(0, ASIDE_M, places.shape)
         return Courses(np.stack(corners, axis=1), places, headings)

@@ -23,6 +23,7 @@ from citynav_bt.leaves.leaf import (
 )
 from citynav_bt.leaves.motion import Motion, MotionArgs
 from citynav_bt.perception import ObjectMap, perceive
+from citynav_bt.perception.objects import judge_crops
 from citynav_bt.planning.manoeuvres import Actions, Manoeuvres
 from citynav_bt.planning.stated import steps_due
 
@@ -122,10 +123,7 @@ class FindLevel(Leaf):
         found = ObjectMap(agent.start.position, self.objects.weights)
         found.add(perceive(agent.pose, views, agent.models, [phrase], boxes_per_phrase=2), [phrase])
         tracks = sorted(found.tracks(phrase), key=lambda track: -track.chance)[:CROPS_FOR_A_LEVEL]
-        for track in tracks:
-            track.judge(agent.models.embedder)
+        judge_crops(tracks, agent.models.embedder)
         likely = [track for track in tracks if track.chance >= self.args.min_chance]
-        here = agent.pose.position
-        return [it.top_z for it in sorted(likely, key=lambda t: ground_distance(t.position, here))][
-            :1
-        ]
+        likely.sort(key=lambda track: ground_distance(track.position, agent.pose.position))
+        return [nearest.top_z for nearest in likely[:1]]

@@ -26,7 +26,7 @@ from citynav_bt.leaves.leaf import (
 from citynav_bt.memory import PlacePriors, recognise
 from citynav_bt.perception import ObjectMap, Scene
 from citynav_bt.perception.evidence import SIGHTING
-from citynav_bt.perception.objects import Track
+from citynav_bt.perception.objects import Track, judge_crops
 from citynav_bt.perception.streets import SeenStreets
 from citynav_bt.planning.landmark import Landmarks, phrases_to_find
 
@@ -157,8 +157,7 @@ class CheckCrops(Leaf):
         worth = [it for it in chances if it.crop and chances[it] >= self.args.min_chance]
         worth = [it for it in worth if it.chance >= self.args.min_likeness]
         checked = sorted(worth, key=lambda track: -chances[track])[: self.args.most]
-        for track in checked:
-            track.judge(agent.models.embedder)
+        judge_crops(checked, agent.models.embedder)
         verdicts = ", ".join(f"{track.phrase} {track.chance:.0%}" for track in checked)
         return success(verdicts or "nothing new to check")
 

@@ -9,7 +9,7 @@ from pydantic import Field, NonNegativeFloat, PositiveFloat, model_validator
 
 from citynav_bt.geometry import STEP_M, TURN, ground_distance, wrap_angle
 from citynav_bt.instruction.heights import height_after
-from citynav_bt.instruction.plan import FARTHEST_M, HIGHEST_M, Step
+from citynav_bt.instruction.plan import FARTHEST_M, HIGHEST_M, START, Step
 from citynav_bt.leaves.leaf import (
     RUNNING,
     SUCCESS,
@@ -172,6 +172,8 @@ class Turn(Motion):
         if args.toward:
             return agent.pose.bearing_to(self._place(args.toward, agent).position)
         said = args if args.given() else self.read_port("plan_step")
+        if said.toward == START:
+            return agent.pose.bearing_to(agent.start.position)
         if said.heading_deg is not None:
             return wrap_angle(math.radians(said.heading_deg) - yaw)
         degrees = self._amount(args.port, 3600) if args.port else said.degrees

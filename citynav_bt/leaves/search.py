@@ -40,6 +40,7 @@ SPARE_HEIGHT_M = 14.0  # any higher, and a near object drops out of a level came
 OVER_M = 6.0
 VIEW_OVER_M = 12.0
 UNDER_M = 4.0  # the height at which to pass under a thing
+LEAST_SETTLED = 0.6  # of `min_chance`: no object is stopped at for less, however long the search
 SURE = 0.5  # a stop that is less likely is reported as a guess
 
 
@@ -216,7 +217,7 @@ class ApproachLandmark(_LegPlanner):
 
     def _is_settled(self, landmark: int, confirmation: Confirmation) -> bool:
         guess = self.belief.guesses[landmark]
-        if guess.best_chance < max(self._least_chance(), 0.6 * self.args.min_chance):
+        if guess.best_chance < max(self._least_chance(), LEAST_SETTLED * self.args.min_chance):
             return False
         confirmed = confirmation.holds(guess.suspects[0].track)
         is_last = landmark + 1 == len(self.belief.guesses)
@@ -258,7 +259,7 @@ class ApproachLandmark(_LegPlanner):
 class SearchUnseen(Leaf):
     """Plans a route to where the most of the landmarks' likely places can be seen.
 
-    It looks from over the roofs, and climbs higher each time that it is needed for the same landmark.
+    It looks from over the roofs, and from higher each time that the same landmark needs it.
     """
 
     class Args(LeafArgs):

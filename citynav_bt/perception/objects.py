@@ -122,18 +122,6 @@ class Track:
         recalled = probability(self.remembered)
         return max(chance, (chance + recalled) / 2 if self.verdicts else recalled)
 
-    def judge(self, embedder: Embedder) -> None:
-        """Have the embedder judge its new picture."""
-        if self.crop is None or self.known_to is None:
-            return
-        others = [each for each in self.known_to.phrases if each != self.phrase]
-        vectors = embed_crops(embedder, [self.crop.image])
-        (features,) = features_of(self.phrase, vectors, embedder, others)
-        tallness = tallness_of(self.phrase, embedder)
-        self.verdicts.append(Verdict(features, tallness, self.crop.side_px, self.crop.heading))
-        self.crop = None
-        self.known_to.weigh(self.phrase)
-
     def take(self, evidence: Evidence, weights: Weights) -> None:
         """Set its chance from all that speaks for it."""
         self.evidence = evidence
@@ -260,6 +248,19 @@ class ObjectMap:
         if others:
             oldest.extent = _extent_of(oldest.glimpses)
         return oldest
+
+
+def judge_crops(tracks: Iterable[Track], embedder: Embedder) -> None:
+    """Have the embedder judge some objects' new pictures, in one batch."""
+    new = [(it, it.crop, it.known_to) for it in tracks if it.crop and it.known_to]
+    vectors = embed_crops(embedder, [crop.image for _, crop, _ in new]) if new else ()
+    for (track, crop, objects), vector in zip(new, vectors, strict=True):
+        others = [each for each in objects.phrases if each != track.phrase]
+        (features,) = features_of(track.phrase, vector[None], embedder, others)
+        tallness = tallness_of(track.phrase, embedder)
+        track.verdicts.append(Verdict(features, tallness, crop.side_px, crop.heading))
+        track.crop = None
+        objects.weigh(track.phrase)
 
 
 def _highest(*log_odds: float | None) -> float | None:

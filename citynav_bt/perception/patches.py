@@ -113,7 +113,7 @@ def _without_strays(depth: NDArray[np.float32], rows: Pixels) -> Mask:
     """Keep the unbroken run of ranges that stands tallest. The rest shows through or past it."""
     bins = np.floor(np.log(depth / depth.min()) / _RANGE_GAP).astype(np.intp)
     runs = np.cumsum(np.bincount(bins) == 0)[bins]
-    choices = [runs == run for run in np.unique(runs)]
+    choices: list[Mask] = [runs == run for run in np.unique(runs)]
     return max(choices, key=lambda own: len(np.unique(rows[own])) * own.sum() ** 0.25)
 
 

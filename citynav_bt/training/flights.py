@@ -18,6 +18,7 @@ from citynav_bt.instruction.plan import Plan
 from citynav_bt.models.prompts import PromptLibrary
 from citynav_bt.models.roles import Models
 from citynav_bt.perception import ObjectMap, perceive
+from citynav_bt.perception.objects import judge_crops
 from citynav_bt.policy.plugins import load_plugins
 from citynav_bt.runs.equipment import Equipment
 from citynav_bt.runs.memory.flights import reference_of
@@ -139,5 +140,4 @@ def _rows_to_stop_at(reference: Trajectory) -> list[int]:
 def _check_crops(objects: ObjectMap, phrases: Sequence[str], models: Models) -> None:
     for phrase in phrases:
         new = [it for it in objects.tracks(phrase) if it.crop and it.chance >= WORTH_CHECKING]
-        if new:
-            max(new, key=lambda track: track.chance).judge(models.embedder)
+        judge_crops(sorted(new, key=lambda track: track.chance)[-1:], models.embedder)

@@ -254,3 +254,9 @@ def test_a_thing_is_in_doubt_until_what_it_stands_by_has_been_seen():
         for things in ([crane], [crane, Thing("pond", 100, 20)])
     )
     assert alone > 0.4 > 0.1 > by_it
+
+
+def test_facing_the_start_is_no_about_turn_after_a_corner():
+    leg = {"do": "go", "distance_m": 100}
+    steps = [leg, turn(90), leg, {"do": "turn", "toward": "start"}, go("barn")]
+    assert ends_at(believed(steps, [Thing("barn", 30, 30), Thing("barn", 100, 0)]), 36, 36)

@@ -6,6 +6,7 @@ from citynav_bt.models.vision.rivals import kinds_of, rival_names, shipped_vecto
 from citynav_bt.perception import ObjectMap
 from citynav_bt.perception.appearance import log_odds_of, tightened
 from citynav_bt.perception.evidence import BIAS, probability, shipped_weights
+from citynav_bt.perception.objects import judge_crops
 from tests.doubles import COLOURS, FakeEmbedder, pixels_of
 from tests.perception.blocks import Block, Boxes, camera, seen
 
@@ -50,8 +51,7 @@ def tower(colour, y):
 
 def chances(phrase, world, embedder=None, detector=None, objects=None):
     tracks = seen(phrase, world, POSES, detector=detector or Gullible(), objects=objects)
-    for track in tracks if embedder else ():
-        track.judge(embedder)
+    judge_crops(tracks if embedder else (), embedder)
     return [track.chance for track in sorted(tracks, key=lambda track: track.position[1])]
 
 
