@@ -1,7 +1,8 @@
 """Fits the shipped weights for sightings on survey episodes, and measures them.
 
 A survey flies a few streets of a training scene, and names things of every sort that stand near
-them, some in other words. Each name comes with every object of the scene that it fits.
+them, some in other words, and others that stand far off. Each name comes with every object of
+the scene that it fits.
 """
 
 import json
@@ -41,6 +42,7 @@ SURVEYS = (  # the world, its scenes, the pixels a side, and the surveys of each
 )
 STREETS = 4
 NEAR_M = 65
+FAR_M, ABSENT = 130, 5  # for most of a search, what is sought is nowhere near
 NAMED = {"landmark": 4, "plain": 3, "wide": 1, "building": 1}
 # Model-written.
 OTHER_WORDS = {
@@ -176,6 +178,10 @@ def survey(world, scene_id, serial):
         by_kind = {it.kind: it for it in of_sort}  # the last of each, so a building that stands out
         for thing in rng.sample(list(by_kind.values()), min(count, len(by_kind))):
             marks.append(true_landmark(city, thing, rng))
+    nearby = {it.kind for it in city.things if it.footprint.distance(line) < FAR_M}
+    absent = {it.kind: it for it in city.things if it.kind not in nearby and it.sort != "ordinary"}
+    for thing in rng.sample(list(absent.values()), min(ABSENT, len(absent))):
+        marks.append(true_landmark(city, thing, rng))
     name = f"survey-{world}-{scene_id}-{serial}"
     return Episode(
         *(name, name, scene_id, "Look about.", Pose(*path[0].tolist())),

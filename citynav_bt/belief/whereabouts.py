@@ -155,7 +155,7 @@ class Dreamer:
 
     def _factors(self, spread: float) -> Floats:
         """Their logarithms follow Student's t, so that a far longer way is not ruled out."""
-        return np.asarray(np.exp((spread * self.rng.standard_t(8, STORIES)).clip(-2, 1.5)))
+        return np.asarray(np.exp((spread * self.rng.standard_t(4, STORIES)).clip(-2, 1.5)))
 
 
 def _moves_of(leg: Leg) -> tuple[Move, ...]:

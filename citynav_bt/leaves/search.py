@@ -173,6 +173,11 @@ class ApproachLandmark(_LegPlanner):
         patience: NonNegativeInt = Field(
             3, description="The searches for a landmark before it may be passed over."
         )
+        reserve: NonNegativeInt = Field(
+            90,
+            description="The actions to keep for each landmark. While it has more to spare, it "
+            "searches on rather than take a poor likeness.",
+        )
         places: PositiveInt = Field(2, description="It is confirmed when seen from this many.")
         within_m: PositiveFloat = Field(85, description="One of them must be this near.")
         standoff_m: NonNegativeFloat = Field(
@@ -191,7 +196,7 @@ class ApproachLandmark(_LegPlanner):
             guess = self.belief.guesses[landmark]
             if not guess.leg.is_a_thing or self._is_too_soon_for(landmark):
                 continue
-            if self._is_settled(landmark, confirmation):
+            if self._is_settled(landmark, confirmation, agent.drone.actions_left):
                 return self._visit(agent, landmark)
             # A later landmark must be likelier, since going there gives up on those before it.
             needed = self._least_chance() * (1 if landmark == self.progress else 2)
@@ -215,7 +220,7 @@ class ApproachLandmark(_LegPlanner):
             patience *= 3
         return self._searches[self.progress] < patience
 
-    def _is_settled(self, landmark: int, confirmation: Confirmation) -> bool:
+    def _is_settled(self, landmark: int, confirmation: Confirmation, actions_left: int) -> bool:
         guess = self.belief.guesses[landmark]
         if guess.best_chance < max(self._least_chance(), LEAST_SETTLED * self.args.min_chance):
             return False
@@ -226,9 +231,11 @@ class ApproachLandmark(_LegPlanner):
             return not is_exact and doubt(guess, confirmation) <= self.args.max_doubt
         self._doubted[landmark] += 1
         likeness = guess.suspects[0].track.chance
-        allowed = self.args.max_doubt * self._doubted[landmark] * min(likeness / PLAIN, 1)
-        if not is_last and likeness >= PLAIN:
-            allowed *= 3
+        allowed = self.args.max_doubt * self._doubted[landmark]
+        if likeness >= PLAIN:
+            allowed *= 1 if is_last else 3
+        elif actions_left > self.args.reserve * (len(self.belief.guesses) - landmark + 1):
+            allowed *= (likeness / PLAIN) ** 2
         return doubt(guess, confirmation) <= allowed
 
     def _visit(self, agent: Agent, landmark: int) -> Outcome:

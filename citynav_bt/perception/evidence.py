@@ -41,7 +41,7 @@ _MOST_BEHIND = 4.0
 _MOST_COUNTED = 3  # misses, or finds: a detector repeats its own mistakes
 _WELL_PAINTED = 0.45  # of a thing's pixels: the rest may be windows, a roof or shade
 _SPECKS = 0.04
-_NOTICED_M = 18.0
+_NOTICED_M, _BOUNDED_M = 18.0, 130.0
 _SUREST_SEEN_ONCE = 0.9
 _A_FAILURE_TO_FIND_AGAIN = 0.6  # a factor of the probability
 
@@ -137,10 +137,12 @@ def _log(score: float) -> float:
 
 
 def _conspicuousness(extent: Extent) -> float:
-    """People steer by what is large enough to notice."""
+    """People steer by what is large enough to notice, and is not the whole countryside."""
     if not extent.is_measured:
         return 0.0
-    return math.log(np.clip(max(extent.height_m, extent.sides_m[0]) / _NOTICED_M, 0.2, 1))
+    length_m, breadth_m = extent.sides_m
+    shares = (max(extent.height_m, length_m) / _NOTICED_M, _BOUNDED_M / (breadth_m + 1))
+    return math.log(np.clip(min(shares), 0.2, 1))
 
 
 def _slenderness(extent: Extent) -> float:

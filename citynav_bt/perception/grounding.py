@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from citynav_bt.geometry import Pose, Position, View, wrap_angle
 from citynav_bt.models.language.captioner import ChatCaptioner
 from citynav_bt.models.roles import Captioner, Detection, Models, expect_images, language_of
+from citynav_bt.perception.paint import painted_part
 from citynav_bt.perception.projection import locate, mask_points
 from citynav_bt.perception.scene import Captioning, Scene, Sighting
 
@@ -80,7 +81,8 @@ def _ground(
         found = models.detector.detect(view.rgb, wanted) if wanted else []
         kept = _best(found, min_score, boxes_per_phrase)
         masks = models.segmenter.segment(view, [each.box for each in kept]) if kept else []
-        for each, mask in zip(kept, masks, strict=True):
+        for each, whole in zip(kept, masks, strict=True):
+            mask = painted_part(view, whole, each.phrase)
             points = mask_points(view, mask)
             place = locate(view, each.box, points)
             sightings.append(

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from scipy.special import expit
 
 from citynav_bt.geometry import View
+from citynav_bt.models.roles import Mask
 
 Shares = NDArray[np.float64]  # of some pixels, for each of COLOURS. They need not sum to 1
 
@@ -23,6 +24,7 @@ _HUES_DEG = {  # from and to
 }
 COLOURS = (*_HUES_DEG, "white", "grey", "black")
 _SOFT_DEG = 3.0
+_PARTLY = (0.1, 0.6)  # with less, a mask is not of that colour, and with more it all is
 _SAMPLES = 40  # along each side of a view
 
 
@@ -34,6 +36,26 @@ def colours_named(phrase: str) -> list[int]:
 
 def shares_of(pixels: NDArray[np.uint8], view: View) -> Shares:
     """Return the share of some of a view's pixels that each colour fits."""
+    return np.asarray(_fits(pixels, view).mean(axis=1))
+
+
+def painted_part(view: View, mask: Mask, phrase: str) -> Mask:
+    """Cut a mask to the columns that have a phrase's hue: a house may adjoin others."""
+    hues = [at for at in colours_named(phrase) if at < len(_HUES_DEG)]
+    if not (hues and mask.any()):
+        return mask
+    rows, columns = np.nonzero(mask)
+    some = np.random.default_rng(0).integers(len(rows), size=_SAMPLES**2)
+    is_painted = _fits(view.rgb[rows[some], columns[some]], view)[hues].max(axis=0) > 0.5
+    if not _PARTLY[0] < is_painted.mean() < _PARTLY[1]:
+        return mask
+    first, last = np.percentile(columns[some][is_painted], (1, 99))
+    across = np.arange(mask.shape[1])
+    return mask & (across >= first - 1) & (across <= last + 1)
+
+
+def _fits(pixels: NDArray[np.uint8], view: View) -> NDArray[np.float64]:
+    """Return how well each colour (row) fits each pixel, from 0 to 1."""
     red, green, blue = (rgb := pixels / 255).T
     value = rgb.max(axis=1)
     saturation = np.ptp(rgb, axis=1) / (value + 0.05)
@@ -49,7 +71,7 @@ def shares_of(pixels: NDArray[np.uint8], view: View) -> Shares:
     fits["white"] = pale * expit((lightness - 1.1) * 10) * expit((value - 0.5) * 20)
     fits["grey"] = pale * expit((0.8 - value) * 20) * expit((value - 0.2) * 20)
     fits["black"] = expit((0.22 - value) * 30)
-    return np.array([fits[name].mean() for name in COLOURS])
+    return np.array([fits[name] for name in COLOURS])
 
 
 @lru_cache(maxsize=8)

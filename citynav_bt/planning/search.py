@@ -15,7 +15,7 @@ HALF_VIEW = math.radians(40)  # a little under half of the usual 90 degrees, so 
 HEADINGS = np.arange(24) * TURN
 HOPS_M = (45, 70, 100, 140, 190)
 MOST_PLACES = 1500
-LOOK_COST = 20  # in actions: what a stop to look around is taken to be worth
+LOOK_COST = 30  # in actions: what a stop to look around is taken to be worth
 UNDERFOOT_M = 30.0  # a level camera does not see the ground nearer than this
 
 

@@ -6,6 +6,7 @@ import pytest
 from citynav_bt.models.roles import Detection
 from citynav_bt.models.vision.depth_mask import DepthSegmenter
 from citynav_bt.perception import ObjectMap
+from tests.doubles import pixels_of
 from tests.perception.blocks import GROUND_Z, Block, Boxes, TrueMasks, camera, seen
 
 either_mask = pytest.mark.parametrize("masks", [DepthSegmenter(), TrueMasks()], ids=["cut", "true"])
@@ -146,3 +147,14 @@ def test_the_height_of_the_roofs_is_that_of_most_buildings_and_not_of_one_tower(
         "park", [*houses, Block("blue", 55, 15, 5, 5, 60)], [camera(0, 0, 30)] * 5, objects=objects
     )
     assert objects.coverage.roofs_m == pytest.approx(15, abs=1.5)
+
+
+def test_a_named_hue_cuts_a_house_from_the_one_that_adjoins_it():
+    class Both:
+        def detect(self, image, phrases):
+            rows, columns = np.nonzero(pixels_of(image, "red") | pixels_of(image, "yellow"))
+            return [Detection(phrases[0], (min(columns), min(rows), max(columns), max(rows)), 0.5)]
+
+    world = [Block("yellow", 80, -10, 16, 20, 20), Block("red", 80, 15, 16, 30, 20)]
+    (track,) = seen("yellow house", world, [camera(0, 0, 35)], detector=Both())
+    assert track.position[1] == pytest.approx(-10, abs=2)

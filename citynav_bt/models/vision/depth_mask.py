@@ -24,6 +24,8 @@ _NEARER_WEIGHT = 1.1  # for each bin
 _LEAST_STANDING = 0.25  # with less of the mask above its lowest level, the object is that level
 _LEAST_INSIDE = 0.6  # of a body's pixels, for the box to be about that body
 _LEAST_GROUND = 0.4  # of a box that is about the ground
+_WHOLE_VIEW = 0.85  # of its width. Such a box says only that a park or the like is in the picture
+_FILLING = 0.4
 _LEAST_SPAN = (0.55, 0.4)  # of its box's rows and columns, for a standing thing
 _LIKE_HEIGHTS = 1.5  # the ratio within which the members of a row lie
 _TINT_LEVELS = 80  # of the shares of red and of green in a colour, which shade leaves alone
@@ -46,10 +48,12 @@ def _mask(view: View, box: Box) -> Mask:
     right, bottom = min(math.ceil(box[2]), width), min(math.ceil(box[3]), height)
     if right <= left or bottom <= top:
         return mask
+    window, relief = (slice(top, bottom), slice(left, right)), relief_of(view)
+    if right - left >= _WHOLE_VIEW * width and _is_a_landscape(relief, window):
+        return _surface(view, relief, window)
     depth_m = _object_depth(view, (left, top, right, bottom))
     if depth_m is None:
         return mask
-    window, relief = (slice(top, bottom), slice(left, right)), relief_of(view)
     # Until its bodies say more, an object is taken to be about as deep as it is wide.
     half_width = (right - left) / 2 / view.focal_px
     slack_m = depth_m * min(max(half_width, 0.08), 0.3)
@@ -59,6 +63,13 @@ def _mask(view: View, box: Box) -> Mask:
     if relief.ground[window].mean() >= _LEAST_GROUND and not _spans(standing[window]):
         return _surface(view, relief, window)
     return standing if standing.any() else mask
+
+
+def _is_a_landscape(relief: Relief, window: Window) -> bool:
+    """Tell whether a box holds some ground, and no one thing that fills it."""
+    counts = np.bincount(relief.bodies[window].ravel(), minlength=2)
+    ground_px = relief.ground[window].sum()
+    return bool(ground_px > 0.02 * counts.sum() and counts[1:].max() < _FILLING * counts.sum())
 
 
 def _object_depth(view: View, box: Box) -> float | None:
