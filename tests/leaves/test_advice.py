@@ -118,7 +118,8 @@ def test_pointing_finds_what_the_detector_misses(fly):
     assert fly((RED, BLUE), TRULY, detects=()).end == RED
 
 
-def test_right_answers_overrule_a_wrong_crop_check(fly):
+def test_right_answers_overrule_a_wrong_crop_check(fly, monkeypatch):
+    monkeypatch.setattr("citynav_bt.perception.evidence.colours_named", lambda phrase: [])
     fooled = {"detects": ("red", "blue"), "embedder": SwappingEmbedder}
     assert fly((RED, BLUE), **fooled).end == BLUE
     assert fly((RED, BLUE), TRULY, **fooled).end == RED
