@@ -21,6 +21,8 @@ WALLED = 0.37  # the least cells of corridors' middles for each of wall
 GUESSED_M = 4.5  # unseen ground this near to seen ground is taken to be like it
 UNDERFOOT_M = 10.0  # and so is that round the start, which a level camera cannot see
 SMALLEST_ISLAND_M2 = 90.0  # a smaller hole in a street is a car, a tree or a marking
+SMALLEST_KERBED_M2 = 35.0  # unless it is bare ground, as between a slip road and a corner
+VERGE_M = (2.0, 5.0)  # from the street's edge
 
 _ISLAND_CELLS = SMALLEST_ISLAND_M2 / CELL_M**2
 # Colours are binned by the logarithms of brightness, of red over green and of blue over green.
@@ -51,6 +53,7 @@ def find_roadway(mosaic: Mosaic, start: Pose) -> Roadway:
 
     The middles of corridors between walls speak for a colour. Fields, yards and the feet of
     walls speak against it, except in a corridor, since a shaded street may match a sunlit yard.
+    What flanks the street, such as its pavement, speaks against it everywhere.
     """
     tones = _tones(mosaic.colours)
     bins = np.zeros(mosaic.seen.shape, dtype=np.intp)
@@ -63,9 +66,12 @@ def find_roadway(mosaic: Mosaic, start: Pose) -> Roadway:
     relit = _density(_relit(seed, _LIGHTS))
     other_shaded = _density(_relit(_sunlit(np.concatenate([by_walls, broad])), _SHADES))
     middles, corridors = _corridors(mosaic, walls)
-    for_street = _density(seed) + relit + 0.4 * _density(tones[middles])
-    against = 0.4 * (other + other_shaded) + 0.02 * relit.max()
-    alike = (for_street > against)[bins] | (corridors & (for_street > 0.02 * relit.max())[bins])
+    own = _density(seed)
+    lead = own + relit + 0.4 * _density(tones[middles]) - 0.02 * relit.max()
+    against = 0.4 * (other + other_shaded)
+    is_plain = (own > 0.05 * own.max()) | (lead > 1.5 * against + 0.1 * relit.max())
+    lead -= 0.4 * _density(tones[_verges(mosaic, is_plain[bins])])
+    alike = (lead > against)[bins] | (corridors & (lead > 0)[bins])
     return _tidied(mosaic, mosaic.seen & alike, walls, start)
 
 
@@ -94,6 +100,11 @@ def with_lines(
     given = ndimage.distance_transform_edt(off_middle) * CELL_M <= max(half_m - CELL_M / 2, CELL_M)
     street = ~_larger_than(~(np.pad(roadway.street, added) | given), _ISLAND_CELLS)
     return wider, Roadway(street, np.pad(roadway.known, added) | street)
+
+
+def _verges(mosaic: Mosaic, plainly_street: Raster) -> Raster:
+    off_m = ndimage.distance_transform_edt(~(mosaic.seen & plainly_street)) * CELL_M
+    return np.asarray(mosaic.seen & (off_m > VERGE_M[0]) & (off_m < VERGE_M[1]))
 
 
 def _sunlit(tones: NDArray[np.float32]) -> NDArray[np.float32]:
@@ -197,5 +208,6 @@ def _tidied(mosaic: Mosaic, alike: Raster, walls: Raster, start: Pose) -> Roadwa
     known |= np.hypot(north[:, None] - row, east - column) * CELL_M <= UNDERFOOT_M
     guessed = (alike & ~walls)[tuple(nearest)] & known
     street = ndimage.gaussian_filter(guessed.astype(np.float32), 1.1) > 0.5
-    street = _larger_than(~_larger_than(~street, _ISLAND_CELLS), _ISLAND_CELLS)
+    islands = _larger_than(~street & mosaic.seen, SMALLEST_KERBED_M2 / CELL_M**2)
+    street = _larger_than(~(_larger_than(~street, _ISLAND_CELLS) | islands), _ISLAND_CELLS)
     return Roadway(street, known | street)

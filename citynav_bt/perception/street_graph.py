@@ -13,18 +13,23 @@ from scipy import ndimage
 from citynav_bt.perception.ground import CELL_M, Floats, Mosaic, Raster
 from citynav_bt.perception.roadway import Roadway
 
-Kind = Literal["junction", "open place", "dead end", "frontier", "bend"]
+Kind = Literal["junction", "open place", "dead end", "frontier", "bend", "parting"]
 
 ARM_M = 20.0  # an arm's heading is taken over this length
 STUB_M = 4.0  # a side street that leads into the unseen shows at least this far past the kerb
 BAY_M = 14.0  # and one that is seen to end is a bay, unless it is longer than this
 LONGEST_GAP_M = 70.0  # of unseen ground between two ends that face each other
 OPEN_WIDTHS = 3.2  # ground that is this many streets wide is an open place
+SHALLOW = math.radians(45)  # streets that fork by less overlap for some way
+LONGEST_OVERLAP_M = 36.0
 
 
 @dataclass(frozen=True)
 class Node:
-    """Where streets meet or end. At a frontier, a street runs on into ground not yet seen."""
+    """Where streets meet or end. At a frontier, a street runs on into ground not yet seen.
+
+    At a parting, two carriageways that ran side by side draw apart, and no street joins.
+    """
 
     kind: Kind
     spot: tuple[float, float]
@@ -199,19 +204,51 @@ class _Tracing:
         chance = 0.97 - 0.5 * math.exp(-max(0, third_m - STUB_M) / 5)
         if half_m > OPEN_WIDTHS * self._half_m:
             return Node("open place", _key(middle), headings, chance / 2)
-        return Node("junction", _key(_meeting(arms, headings, half_m)), headings, chance)
+        spot = _meeting(arms, headings, half_m)
+        if len(arms) == 3 and (trunk := _trunk_of(headings)) is not None:
+            overlap_m = self._overlap_m(arms[trunk], [*arms[:trunk], *arms[trunk + 1 :]])
+            if overlap_m > LONGEST_OVERLAP_M:
+                return Node("parting", _key(middle), headings, chance)
+            if overlap_m > half_m:
+                spot = along(arms[trunk], np.array([overlap_m]))[0]
+        return Node("junction", _key(spot), headings, chance)
+
+    def _overlap_m(self, trunk: Floats, branches: list[Floats]) -> float:
+        """Return how far down a fork's trunk its branches still lie side by side."""
+        outside_m = np.arange(ARM_M / 2, 1.5 * ARM_M, CELL_M)
+        single_m = max(np.median(self._half_widths_along(each, outside_m)) for each in branches)
+        down_m = np.arange(0, min(0.7 * length_of(trunk), 1.5 * LONGEST_OVERLAP_M), CELL_M)
+        widths_m = ndimage.uniform_filter1d(self._half_widths_along(trunk, down_m), 3)
+        is_single = np.append(widths_m[:-1] < 1.15 * single_m, True)
+        return float(down_m[is_single.argmax()])
+
+    def _half_widths_along(self, line: Floats, distances_m: Floats) -> Floats:
+        return self._mosaic.at(self._half_widths_m, along(line, distances_m))
 
     def _tied(self, line: Floats, first: Node, last: Node) -> Floats:
         """Return a line smoothed, and led straight into its junctions, where a skeleton sags."""
         length_m = length_of(line)
         skipped_m = [
-            min(length_m / 2, 1.5 * self._half_width_m(line[at])) * (len(node.arms) > 1)
-            for at, node in ((0, first), (-1, last))
+            min(length_m / 2, self._sag_m(arm, node))
+            for arm, node in ((line, first), (line[::-1], last))
         ]
         middle = along(line, np.arange(skipped_m[0], length_m - skipped_m[1], CELL_M))
         spots = np.vstack([first.spot, middle, last.spot])
         spots[1:-1] = ndimage.gaussian_filter1d(spots, 1.5, axis=0, mode="nearest")[1:-1]
         return np.asarray(shapely.get_coordinates(shapely.LineString(spots).simplify(0.6 * CELL_M)))
+
+    def _sag_m(self, arm: Floats, node: Node) -> float:
+        """Return how much of an arm lies in its node, which may be some way down it."""
+        if len(node.arms) == 1:
+            return 0.0
+        down_m = shapely.LineString(arm).project(shapely.Point(node.spot))
+        return max(1.5 * self._half_width_m(arm[0]), down_m + CELL_M)
+
+
+def _trunk_of(headings: tuple[float, ...]) -> int | None:
+    """Return which of three arms the other two fork from, if they do so at a shallow angle."""
+    gaps = [abs(math.remainder(headings[at - 1] - headings[at - 2], math.tau)) for at in range(3)]
+    return int(np.argmin(gaps)) if min(gaps) < SHALLOW else None
 
 
 def _meeting(arms: list[Floats], headings: tuple[float, ...], half_m: float) -> Floats:

@@ -82,6 +82,18 @@ def test_a_dead_end_is_told_from_a_frontier_and_a_bend_is_no_junction():
     assert frontier.spot[0] < -30
 
 
+def test_a_shallow_fork_is_where_its_centre_lines_meet():
+    world = Flatland([[(-300, 0), (400, 0)], [(70, 0), (370, 110)]], size=160)
+    assert_at(seen_along(world).junctions, [(70, 0)], within_m=12)  # the kerbs part at 98 m
+
+
+def test_two_carriageways_that_draw_apart_are_no_junction():
+    world = Flatland([[(-300, 0), (400, 0)], [(-300, 8), (70, 8), (370, 110)]], size=160)
+    streets = seen_along(world)
+    assert not streets.junctions
+    assert len(streets.graph.of_kind("parting")) == 1
+
+
 def test_a_square_is_an_open_place():
     square = [[(x, -22), (x, 22)] for x in range(80, 125, 4)]
     world = Flatland([[(-300, 0), (400, 0)], [(102, -300), (102, 300)], *square], width_m=7)
