@@ -14,7 +14,7 @@ from citynav_bt.trace.format import Finding, Trace
 
 LONGEST_NAME = 80
 SIMPLIFIED_M = 1.0
-UNMARKED = ("bend", "parting")
+
 
 Findings = tuple[Finding, ...]
 
@@ -23,7 +23,11 @@ def streets_in(graph: StreetGraph) -> Findings:
     lines = shapely.MultiLineString([link.line for link in graph.links])
     joined = shapely.get_parts(shapely.simplify(shapely.line_merge(lines), SIMPLIFIED_M))
     streets = [Finding("street", _metres(shapely.get_coordinates(line))) for line in joined]
-    nodes = [Finding(it.kind, _metres([it.spot])) for it in graph.nodes if it.kind not in UNMARKED]
+    nodes = [
+        Finding(it.kind, _metres([it.spot]))
+        for it in graph.nodes
+        if it.kind not in ("bend", "parting")
+    ]
     return (*streets, *nodes)
 
 
