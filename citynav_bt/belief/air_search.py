@@ -75,14 +75,25 @@ class AirSearch:
 
     def stories(self) -> list[Told]:
         """Return equally likely stories, a leg at a time."""
+        return self.weighed_stories()[0]
+
+    def weighed_stories(self) -> tuple[list[Told], float]:
+        """Return the stories, and the log of the summed weights that their things give them.
+
+        Junctions are left out of that, since finding one does not speak for leaving the streets.
+        """
         told: list[Told] = []
+        support = 0.0
         for leg in self.legs:
             options = self._options(told)
             scores = weigh(self.weights, options.features) + self._said(len(told))
-            stories, columns = _resample(np.exp(scores - scores.max()), self.dreamer.rng)
+            weights = np.exp(scores - scores.max())
+            if leg.aim != "junction":
+                support += float(scores.max()) + math.log(weights.sum() / STORIES)
+            stories, columns = _resample(weights, self.dreamer.rng)
             told = [each.only(stories) for each in told]
             told.append(self._telling(leg, options, stories, columns, told, scores))
-        return told
+        return told, support
 
     def _options(self, told: Sequence[Told]) -> Options:
         """Return the ends of the leg that follows some that have been told."""

@@ -57,6 +57,7 @@ class Belief:
 
     guesses: tuple[Guess, ...]
     hypotheses: Hypotheses = ()
+    support: float = 0.0  # the log of all hypotheses' summed weights, from things alone
 
     def __repr__(self) -> str:
         return "; ".join(repr(g.suspects[0]) if g.suspects else "unseen" for g in self.guesses)

@@ -104,7 +104,7 @@ def air_search(
 
 def belief_of(search: AirSearch) -> Belief:
     """Return the belief about every leg, given all that has been seen."""
-    told = search.stories()
+    told, support = search.weighed_stories()
     guesses = tuple(_guess(search, *each) for each in zip(search.legs, told, strict=True))
     if not told:
         return Belief(())
@@ -120,7 +120,7 @@ def belief_of(search: AirSearch) -> Belief:
         unseen_goal = last.place.what if is_unseen else None
         hypotheses.append(Hypothesis(_by_step(placements), len(stories) / STORIES, unseen_goal))
         left = np.setdiff1d(left, stories)
-    return Belief(guesses, tuple(hypotheses))
+    return Belief(guesses, tuple(hypotheses), support)
 
 
 def _guess(search: AirSearch, leg: Leg, told: Told) -> Guess:
