@@ -69,3 +69,9 @@ class Agent:
     def count(self, event: str) -> None:
         """Report something that went less well than it should, such as `no_landmarks`."""
         self.events[event] += 1
+
+    def note_guess(self, is_a_guess: bool) -> None:
+        """Say whether a stop is a guess. Only the last choice of where to stop counts."""
+        self.events.pop("best_guesses", None)
+        if is_a_guess:
+            self.count("best_guesses")

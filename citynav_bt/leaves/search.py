@@ -58,13 +58,6 @@ def _level(way: Way, z: float) -> tuple[Position, ...]:
     return tuple((x, y, z) for x, y in way[1:])
 
 
-def _note_guess(agent: Agent, is_a_guess: bool) -> None:
-    """Only the last choice of where to stop counts."""
-    agent.events.pop("best_guesses", None)
-    if is_a_guess:
-        agent.count("best_guesses")
-
-
 class AimCamera(Leaf):
     """Chooses the few views worth taking: of the object in doubt, and of the likeliest places."""
 
@@ -145,7 +138,7 @@ class FollowDirections(_LegPlanner):
         waypoints = _level(way, z)
         self.route = Route(waypoints, (Visit(self.progress, waypoints[-1]),))
         if len(ahead) == 1:
-            _note_guess(agent, guess.sureness < SURE)
+            agent.note_guess(guess.sureness < SURE)
         return success(f"to the {what} ({guess.sureness:.0%})")
 
 
@@ -252,7 +245,7 @@ class ApproachLandmark(_LegPlanner):
         self.route = Route(waypoints, (Visit(landmark, suspect.track.position, waypoints[-1]),))
         self.target = None
         if landmark + 1 == len(self.belief.guesses):
-            _note_guess(agent, min(suspect.chance, 2 * suspect.track.chance) < SURE)
+            agent.note_guess(min(suspect.chance, 2 * suspect.track.chance) < SURE)
         return success(f"to '{suspect.track.phrase}' ({suspect.chance:.0%})")
 
     def _inspect(self, agent: Agent, guess: Guess, suspect: Suspect) -> Outcome:
@@ -336,7 +329,7 @@ class PlanBestGuess(Leaf):
     def step(self, agent: Agent) -> Outcome:
         if not self.belief.hypotheses:
             return failure("the instruction has no landmark")
-        _note_guess(agent, True)
+        agent.note_guess(True)
         best, pose = self.belief.hypotheses[0], agent.pose
         way = [(pose.x, pose.y), best.end]
         waypoints = _level(cut(way, length_of(way) - self.args.standoff_m), pose.z)
