@@ -20,6 +20,7 @@ from citynav_bt.leaves.leaf import (
     failure,
     success,
 )
+from citynav_bt.leaves.street_args import StreetSearchArgs
 from citynav_bt.memory import Match, Objective, PlacePriors, Query, Recollection, WaypointId, recall
 from citynav_bt.memory.streets import StreetMap
 from citynav_bt.planning.landmark import Landmarks
@@ -62,7 +63,7 @@ class DijkstraTraverse(Leaf):
     On a street map it ranks whole routes against the whole plan, once.
     """
 
-    class Args(LeafArgs):
+    class Args(StreetSearchArgs):
         objective: Objective = Field(
             "probability",
             description="What to sum: log probabilities of remembered objects, or, as the "
@@ -94,13 +95,6 @@ class DijkstraTraverse(Leaf):
         calibration: str | None = Field(
             None,
             description="Street maps: a file from `citynav train calibration`, in place of ours.",
-        )
-        beam: int = Field(40, ge=1, le=1000, description="Street maps: places kept at each step.")
-        within_m: PositiveFloat = Field(
-            20, description="Street maps: it stops where the goal is likeliest to be this near."
-        )
-        length_spread: PositiveFloat = Field(
-            0.08, description="Street maps: the usual relative error of a length given in metres."
         )
         clearance_m: PositiveFloat = Field(
             3, description="Street maps: the least height over the ground, and over a building."
@@ -140,20 +134,13 @@ class DijkstraTraverse(Leaf):
         )
 
     def _through_streets(self, agent: Agent, streets: StreetMap) -> Outcome:
-        from citynav_bt.belief.street_search import SearchOptions  # it imports torch
-        from citynav_bt.belief.streets import lay_plan
+        from citynav_bt.belief.streets import lay_plan  # it imports torch
 
         args = self.args
         if self._tried:
             return failure("the map offers only a route that was already flown")
-        options = SearchOptions(
-            radius_m=args.radius_m,
-            beam=args.beam,
-            within_m=args.within_m,
-            length_spread=args.length_spread,
-        )
         calibration = Path(args.calibration).expanduser() if args.calibration else None
-        found = lay_plan(self.plan, streets, agent.start, options, calibration)
+        found = lay_plan(self.plan, streets, agent.start, args.search_options(), calibration)
         if not found:
             return failure("the plan goes nowhere")
         if strays_from(self.plan, agent.start, (*found[0].end, 0.0)):
