@@ -6,7 +6,7 @@ from typing import cast
 
 import numpy as np
 import shapely
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
 from citynav_bt.geometry import View
 from citynav_bt.models.roles import LineOcr, Ocr, Signboard, reads_boards
@@ -18,7 +18,6 @@ from citynav_bt.perception.sign_reading import read_facade
 from citynav_bt.perception.writing import Writing
 
 LEAST_PX_PER_M = 6.0
-READ_PX_PER_M = 16.0  # with this many, a board that is there is seldom missed
 SAME_BOARD_M = 3.0
 
 
@@ -45,16 +44,12 @@ class SeenSigns:
             if ocr is None:
                 continue
             self._places = None
-            self._frontage.looked_from(view.camera.position)
             if reads_boards(ocr):
                 self._add_whole(ocr.read_boards(view))
+                continue
             for facade in facades_in(view, grid):
-                if reads_boards(ocr):
-                    sharpness = facade.sharpness_at(facade.spots)
-                    self._frontage.searched(facade.points_at(facade.spots), sharpness)
-                else:
-                    lines = cast(LineOcr, ocr)
-                    read_facade(facade, lines, self._frontage, self._writing, least_px_per_m)
+                lines = cast(LineOcr, ocr)
+                read_facade(facade, lines, self._frontage, self._writing, least_px_per_m)
 
     @property
     def places(self) -> tuple[Place, ...]:
@@ -72,14 +67,6 @@ class SeenSigns:
     def light_sightings(self) -> NDArray[np.intp]:
         """From how many viewpoints each light was seen. Most false ones are seen from one."""
         return self._lights.sightings
-
-    def share_read(self, spots: ArrayLike, within_m: float = 15.0) -> Floats:
-        """Return how well the frontage near each spot (n, 2) has been read, from 0 to 1.
-
-        At 1, a name that is not in `places` is probably not there. At 0, nothing is known.
-        """
-        flat = np.asarray(spots, dtype=np.float64).reshape(-1, 2)
-        return self._frontage.share_read(flat, within_m, LEAST_PX_PER_M / 2, READ_PX_PER_M)
 
     def _add_whole(self, boards: Sequence[Signboard]) -> None:
         for board in boards:

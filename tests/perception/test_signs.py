@@ -152,14 +152,6 @@ def test_a_board_on_bricks_is_read_and_faint_bricks_are_not_searched(ocr, mortar
     assert sum(call.args[0][..., 0].size for call in spy.find_lines.call_args_list) < most_px
 
 
-def test_frontage_is_read_only_where_it_was_looked_at_from_near(ocr):
-    assert SeenSigns().share_read([(0, 0)]).tolist() == [0]
-    _, signs = read(ocr, [view_of(street(), 0, 0, turn) for turn in (0, 90)])
-    beside, glimpsed, unseen = signs.share_read([(0, 8), (40, 8), (300, 0)], within_m=6)
-    assert (beside, unseen) == (1, 0)
-    assert glimpsed < 0.1
-
-
 def signal(colour, base_m=4.5):
     head = Wall((12, 4.8), (12, 5.2), base_m, base_m + 0.4, colour)
     return [Wall((12.1, 4.9), (12.1, 5.1), 0, base_m, "#202020"), head]
