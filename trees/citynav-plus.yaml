@@ -10,14 +10,14 @@ do:
   - ExtractLandmarks: {id: read, prompt: landmarks@1, required: false}
   - ReadDirections: {id: directions, prompt: plan@1}
   - ListPlaces: {id: places}
-  - WeighClues: {id: clues}
   - StartMap: {id: map}
   - LocateLandmarks
+  - WeighClues: {id: clues}
   - TakeOff: {id: take_off, height_m: null, unstated_m: 26}
   - Fallback:
       - Sequence: {id: streets, do: [Subtree: {tree: parts/follow-map}]}
       - Sequence:
-          - ForceSuccess: {id: stated, do: [Invert: [GoesByStreets], Subtree: {tree: parts/fly-steps, after: take_off}]}
+          - ForceSuccess: {id: stated, do: [Invert: [IsOnStreets], Subtree: {tree: parts/fly-steps, after: take_off}]}
           - Fallback:
               - Budget:
                   id: seek

@@ -52,6 +52,7 @@ def node_chances(layers: list[Layer], ways: Ways) -> Floats:
         shares = np.exp(weights - total)
         for move in np.flatnonzero(shares > LEAST_SHARE).tolist() if layer.arcs else ():
             chances[ways.heads[layer.arcs[move]]] += shares[move]
+    chances[ways.node(layers[0].stands[0])] = 1  # where every route sets out
     return chances.clip(max=1)
 
 

@@ -5,7 +5,7 @@ there what it would in an ordinary town whose boards are not yet read.
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import pairwise, product
 
@@ -21,7 +21,7 @@ from citynav_bt.geometry import Pose
 from citynav_bt.instruction.plan import Plan
 from citynav_bt.memory.graph import Nodes, Seen
 from citynav_bt.memory.streets import SIGNAL_REACH_M, SPACING_M, Floats, PartialMap
-from citynav_bt.perception.street_graph import StreetGraph, along, length_of
+from citynav_bt.perception.street_graph import Link, Node, StreetGraph, along, length_of
 
 BLOCKS_BEHIND, BLOCKS_ASIDE = 2, 4  # of a made-up grid
 PARTS_OF_A_BLOCK = 6
@@ -47,6 +47,7 @@ class StreetBelief:
     hypotheses: Hypotheses
     stop: Hypothesis  # the best of those that end on a street that was seen
     chances: Floats  # by node: that the plan's route comes by it
+    support: float  # the log of all hypotheses' summed weights, or what sights have added to it
 
     def lacks_its_name(self, plan: Plan) -> bool:
         """Say whether the goal has a name that has not been read, though others have."""
@@ -94,6 +95,20 @@ def partial_map(found: Findings, start: Pose, options: MapOptions) -> PartialMap
         looked_m=looked_m,
         unread=np.pad(unread, (0, len(flat) - len(spots)), constant_values=1),
     )
+
+
+def unseen_town(start: Pose, options: MapOptions, *, has_lights: bool) -> PartialMap:
+    """Return the map of one who has seen nothing: a made-up grid ahead, and one behind."""
+    spots = np.array([start.moved(way * SPACING_M / 2).position[:2] for way in (1, -1)])
+    ends = [
+        Node("frontier", (x, y), (start.yaw + turn,), 1.0)
+        for (x, y), turn in zip(spots, (math.pi, 0.0), strict=True)
+    ]
+    graph, nowhere = StreetGraph(tuple(ends), (Link((0, 1), spots),)), np.zeros((0, 2))
+    anywhere = replace(options, start_within_m=math.inf)
+    town = partial_map(Findings(graph, (), nowhere, nowhere), start, anywhere)
+    assert town is not None
+    return replace(town, signals=(np.bincount(town.edges.ravel()) > 2) & has_lights)
 
 
 def _waypoints(graph: StreetGraph) -> tuple[Floats, Nodes]:

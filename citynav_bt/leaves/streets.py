@@ -1,24 +1,23 @@
 """Leaves that lay a plan along the streets that the camera has shown, and follow them."""
 
 import math
+from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
-from typing import Literal
 
 import numpy as np
-from pydantic import Field, FiniteFloat, NonNegativeFloat, PositiveFloat, PositiveInt
+from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
 
 from citynav_bt.belief.findings import Findings, at_junctions, notes_near
 from citynav_bt.belief.hypothesis import Hypotheses
-from citynav_bt.belief.partial_map import MapOptions, StreetBelief, partial_map
-from citynav_bt.belief.stages import stages_of
-from citynav_bt.belief.street_plans import clue_counts
-from citynav_bt.geometry import STEP_M, Position
+from citynav_bt.belief.partial_map import MapOptions, StreetBelief, partial_map, unseen_town
+from citynav_bt.belief.plain_things import as_places, plain_things, spot_to_search
+from citynav_bt.geometry import STEP_M, Pose, Position
 from citynav_bt.instruction.heights import height_after
-from citynav_bt.instruction.plan import Plan
+from citynav_bt.instruction.plan import Plan, Step
 from citynav_bt.leaves.leaf import (
     SUCCESS,
     Agent,
-    Condition,
     Leaf,
     LeafArgs,
     Outcome,
@@ -29,50 +28,24 @@ from citynav_bt.leaves.leaf import (
     success,
 )
 from citynav_bt.leaves.signs import ReadSigns
+from citynav_bt.leaves.street_args import StreetSearchArgs
 from citynav_bt.memory.street_notes import StreetNotes
+from citynav_bt.memory.streets import Floats, PartialMap
+from citynav_bt.perception import ObjectMap
 from citynav_bt.perception.signs import SeenSigns
 from citynav_bt.perception.street_graph import StreetGraph
 from citynav_bt.perception.streets import SeenStreets
-from citynav_bt.planning.landmark import Landmarks
+from citynav_bt.planning.landmark import Landmark, Landmarks
 from citynav_bt.planning.places import Place
 from citynav_bt.planning.route import Route, Visit
-from citynav_bt.planning.street_looks import LookOptions, next_leg
+from citynav_bt.planning.search import Gaze
+from citynav_bt.planning.street_looks import LookOptions, next_leg, step_at
 
-Clue = Literal["lights", "names", "junctions", "things", "heights"]
 Notes = tuple[StreetNotes, ...]
+Waypoints = tuple[Position, ...]
 
 FORWARD_SHARE = 0.75  # of the actions on a route, as the rest are turns
 LOWEST_M = 3.0
-
-
-class WeighClues(Leaf):
-    """Finds whether the plan goes by streets, or to things that stand about."""
-
-    class Args(LeafArgs):
-        weights: dict[Clue, FiniteFloat] = Field(
-            {"lights": 3, "names": 1.5, "junctions": 0.6, "things": -0.6, "heights": -3},
-            description="What each counts for: a light, a proper name or a junction that the plan "
-            "mentions, a nameless thing that it goes to, and a climb or landing.",
-        )
-        least: FiniteFloat = Field(2, description="The least sum.")
-
-    plan = Reads(Plan)
-    by_streets = Writes(bool)
-
-    def step(self, agent: Agent) -> Outcome:
-        counts = clue_counts(self.plan)
-        total = sum(weight * counts[clue] for clue, weight in self.args.weights.items())
-        self.by_streets = total >= self.args.least and bool(stages_of(self.plan))
-        return success(f"they weigh {total:g} for streets")
-
-
-class GoesByStreets(Condition):
-    """Succeeds when `WeighClues` has found that the plan goes by streets."""
-
-    by_streets = Reads(bool, default=False)
-
-    def step(self, agent: Agent) -> Outcome:
-        return SUCCESS if self.by_streets else failure("the plan does not go by streets")
 
 
 class RecallStreets(Leaf):
@@ -128,7 +101,7 @@ class ReadSignsOnTheWay(ReadSigns):
         )
         every_m: PositiveFloat = Field(9, description="How far it must be from all earlier looks.")
 
-    street_belief = Reads(StreetBelief | None, default=None)
+    by_streets = Reads(bool, default=False)
     looked_from = Reads(tuple[Place, ...], default=())
 
     def __init__(self) -> None:
@@ -137,19 +110,19 @@ class ReadSignsOnTheWay(ReadSigns):
     def step(self, agent: Agent) -> Outcome:
         here = agent.pose.position
         earlier = [*self._read_from, *(each.position for each in self.looked_from)]
-        if not self.street_belief or any(math.dist(here, at) < self.args.every_m for at in earlier):
+        if not self.by_streets or any(math.dist(here, at) < self.args.every_m for at in earlier):
             return SUCCESS
         self._read_from.append(here)
         return super().step(agent)
 
 
 class LayOnStreets(Leaf):
-    """Weighs the whole plan against the streets, names and lights seen so far.
+    """Weighs the whole plan against the streets, names, lights and things seen so far.
 
     A hypothesis may run on into streets not yet seen. It fails where the start is in no street.
     """
 
-    class Args(LeafArgs):
+    class Args(StreetSearchArgs):
         start_within_m: PositiveFloat = Field(
             15, description="How far the start may be from the middle of a street."
         )
@@ -166,10 +139,9 @@ class LayOnStreets(Leaf):
         light_sightings: PositiveInt = Field(
             2, description="From how many places a light between junctions must be seen."
         )
-        beam: int = Field(24, ge=1, le=1000, description="Places kept at each step.")
         beam_depth: PositiveFloat = Field(8, description="How much less than the best they score.")
-        within_m: PositiveFloat = Field(
-            20, description="It stops where the goal is likeliest to be this near."
+        thing_chance: float = Field(
+            0.5, gt=0, le=1, description="How like its phrase a detected thing must be, to count."
         )
 
     plan = Reads(Plan)
@@ -179,44 +151,83 @@ class LayOnStreets(Leaf):
     signs = Reads(SeenSigns | None, default=None)
     street_notes = Reads(Notes | None, default=None)
     calibration = Reads(Path | None, default=None)
+    objects = Reads(ObjectMap | None, default=None)
     street_belief = Writes(StreetBelief | None)
-    hypotheses = Writes(Hypotheses)
+
+    def __init__(self) -> None:
+        self._unseen_support: dict[bool, float] = {}  # by whether the town has lights
 
     def step(self, agent: Agent) -> Outcome:
-        from citynav_bt.belief.street_search import SearchOptions  # it imports torch
-        from citynav_bt.belief.streets import weigh_streets
-
-        args, own = self.args, self._findings()
-        self.street_belief, self.hypotheses = None, ()
-        layout = MapOptions(**args.model_dump(include={"block_m", "read_m", "start_within_m"}))
+        own, self.street_belief = self._findings(), None
+        layout = MapOptions(**self.args.model_dump(include={"block_m", "read_m", "start_within_m"}))
         streets = partial_map(own.with_notes(self.street_notes or ()), agent.start, layout)
-        if streets is None or not stages_of(self.plan):
-            return failure("the plan goes nowhere" if streets else "the start is in no street")
-        searching = {"name_odds", "kind_odds", "beam", "beam_depth", "within_m"}
-        options = SearchOptions(radius_m=math.inf, **args.model_dump(include=searching))
-        belief = weigh_streets(self.plan, streets, agent.start, options, self.calibration)
-        self.street_belief, self.hypotheses = belief, belief.hypotheses
+        belief = None if streets is None else self._weighed(streets, agent.start)
+        if belief is None:
+            return failure("the start is in no street" if streets is None else "it goes nowhere")
+        has_lights = bool(belief.streets.signals.any())
+        if has_lights not in self._unseen_support:
+            town = unseen_town(agent.start, layout, has_lights=has_lights)
+            self._unseen_support[has_lights] = (self._weighed(town, agent.start) or belief).support
+        support = belief.support - self._unseen_support[has_lights]
+        self.street_belief = replace(belief, support=support)
         agent.street_notes = own.notes()
         return success(repr(belief))
+
+    def _weighed(self, streets: PartialMap, start: Pose) -> StreetBelief | None:
+        from citynav_bt.belief.streets import weigh_streets  # it imports torch
+
+        options = replace(self.args.search_options(), radius_m=math.inf)
+        return weigh_streets(self.plan, streets, start, options, self.calibration)
 
     def _findings(self) -> Findings:
         signs = self.signs or SeenSigns()
         is_sure = signs.light_sightings >= self.args.light_sightings
+        things = as_places(self.objects, self.args.thing_chance) if self.objects else ()
         return Findings(
             self.street_graph,
-            (*signs.places, *(self.streets.greens if self.streets else ())),
+            (*signs.places, *things, *(self.streets.greens if self.streets else ())),
             signs.lights[is_sure | at_junctions(self.street_graph, signs.lights)],
             np.reshape([each.position[:2] for each in self.looked_from], (-1, 2)),
         )
 
 
-class IsOnStreets(Condition):
-    """Succeeds when the plan has been laid along streets, which then hold all its steps."""
+class AimAlongStreets(Leaf):
+    """Chooses views in which to seek the plain things that the plan stops or turns by.
 
-    street_belief = Reads(StreetBelief | None, default=None)
+    It fails unless one is still unfound, and the likeliest route has its stretch in sight.
+    """
+
+    class Args(LeafArgs):
+        within_m: PositiveFloat = Field(70, description="How near that stretch must be.")
+        every_m: PositiveFloat = Field(35, description="How far it must be from earlier looks.")
+        turns_deg: tuple[float, ...] = Field(
+            (-35, 35), min_length=1, max_length=24, description="The views, right of the stretch."
+        )
+        most_looks: PositiveInt = Field(6, description="In an episode.")
+
+    plan = Reads(Plan)
+    street_belief = Reads(StreetBelief | None)
+    plain_things = Writes(Landmarks)
+    gaze = Writes(Gaze)
+
+    def __init__(self) -> None:
+        self._looked_from: list[Position] = []
 
     def step(self, agent: Agent) -> Outcome:
-        return SUCCESS if self.street_belief else failure("the plan is not laid along streets")
+        args, belief, pose = self.args, self.street_belief, agent.pose
+        things = plain_things(self.plan)
+        if belief is None or not things or len(self._looked_from) >= args.most_looks:
+            return failure("no plain thing is to be sought")
+        spot = spot_to_search(belief, things, (pose.x, pose.y), args.within_m)
+        is_new = all(math.dist(pose.position, at) >= args.every_m for at in self._looked_from)
+        if spot is None or not is_new:
+            return failure("none is expected in sight")
+        self._looked_from.append(pose.position)
+        heading = pose.yaw + pose.bearing_to((*spot, pose.z))
+        self.gaze = Gaze(tuple(heading + math.radians(turn) for turn in args.turns_deg))
+        phrases = dict.fromkeys(phrase for _, phrase in things)
+        self.plain_things = tuple(map(Landmark, phrases))
+        return success(", ".join(phrases))
 
 
 class FollowStreets(Leaf):
@@ -242,7 +253,7 @@ class FollowStreets(Leaf):
     plan = Reads(Plan)
     landmarks = Reads(Landmarks)
     streets = Reads(SeenStreets | None, default=None)
-    street_belief = Reads(StreetBelief | None)
+    street_belief = Reads(StreetBelief | None, default=None)
     hypotheses = Writes(Hypotheses)
     route = Writes(Route)
 
@@ -260,16 +271,25 @@ class FollowStreets(Leaf):
         leg = next_leg(belief, (agent.pose.x, agent.pose.y), np.array(self._tried), options)
         self._tried.append(tuple(leg.line[-1]))
 
-        height_m = max(height_after(self.plan.steps, args.height_m) or args.height_m, LOWEST_M)
-        flown_z = self.streets.ground_at(leg.line) - height_m
-        waypoints = tuple((x, y, z) for x, y, z in np.column_stack([leg.line, flown_z]).tolist())
+        # It keeps the height of the step that it is on, and takes up the last only at the stop.
+        on = step_at(belief.stop if leg.is_last else belief.hypotheses[0], leg.line[-1])
+        waypoints = self._over(self.streets, leg.line, self.plan.steps[: on + 1])
+        if leg.is_last:
+            stop = self._over(self.streets, leg.line[-1:], self.plan.steps)
+            waypoints = waypoints if stop == waypoints[-1:] else waypoints + stop
         self.hypotheses = (
             (belief.stop, *belief.hypotheses[1:]) if leg.is_last else belief.hypotheses
         )
         if not leg.is_last:
             self.route = Route(waypoints)
             return success(f"to look where the route passes with a chance of {leg.chance:.0%}")
-        if leg.chance < args.sure or belief.stop.unseen_goal:
-            agent.events["best_guesses"] = 1
-        self.route = Route(waypoints, (Visit(len(self.landmarks) - 1, waypoints[-1]),))
+        agent.note_guess(leg.chance < args.sure or belief.stop.unseen_goal is not None)
+        last = [Visit(len(self.landmarks) - 1, waypoints[-1])] if self.landmarks else []
+        self.route = Route(waypoints, tuple(last))
         return success(f"to stop, {belief.stop!r}")
+
+    def _over(self, streets: SeenStreets, line: Floats, steps: Sequence[Step]) -> Waypoints:
+        """Return a line at the height that some steps leave the drone at."""
+        height_m = max(height_after(steps, self.args.height_m) or self.args.height_m, LOWEST_M)
+        flown_z = streets.ground_at(line) - height_m
+        return tuple((x, y, z) for x, y, z in np.column_stack([line, flown_z]).tolist())

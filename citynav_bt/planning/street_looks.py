@@ -9,7 +9,7 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import dijkstra
 from scipy.spatial.distance import cdist
 
-from citynav_bt.belief.hypothesis import Spot
+from citynav_bt.belief.hypothesis import Hypothesis, Spot
 from citynav_bt.belief.partial_map import StreetBelief
 from citynav_bt.memory.streets import SPACING_M, Floats, PartialMap
 
@@ -68,6 +68,11 @@ def next_leg(belief: StreetBelief, here: Spot, tried: Floats, options: LookOptio
         line[-1] = belief.stop.end
     chance = belief.stop.chance if is_last else float(chances[path[-1]])
     return StreetLeg(_joined(here, line), chance, bool(is_last))
+
+
+def step_at(hypothesis: Hypothesis, spot: Floats) -> int:
+    """Return the first step whose path comes nearest to a spot."""
+    return min(hypothesis.placements, key=lambda each: cdist(each.path, [spot]).min()).step
 
 
 def _next_to(streets: PartialMap, node: int) -> list[int]:

@@ -8,7 +8,7 @@ import pytest
 import shapely
 
 from citynav_bt.belief.findings import Findings
-from citynav_bt.belief.partial_map import MapOptions, partial_map
+from citynav_bt.belief.partial_map import MapOptions, partial_map, unseen_town
 from citynav_bt.belief.street_search import SearchOptions
 from citynav_bt.belief.streets import weigh_streets
 from citynav_bt.geometry import Pose
@@ -71,6 +71,14 @@ def test_a_plan_runs_on_past_a_frontier_and_the_drone_follows_it_there():
     assert leg.line[-1] == pytest.approx((95, 0), abs=8)
 
 
+def test_a_start_short_of_the_only_frontier_is_no_reason_to_stop():
+    spots = as_is([(10, 0), (28, 0)])
+    ends = (Node("frontier", (10, 0), (0,), 1), Node("dead end", (28, 0), (math.pi,), 1))
+    found = Findings(StreetGraph(ends, (Link((0, 1), spots),), 8), (), NOWHERE, as_is([(0, 0)]))
+    start = Pose(0, 0, -8, math.pi)
+    assert not leg_from(believed(plan(count=3), found, start), (0, 0)).is_last
+
+
 def test_a_name_that_was_read_is_the_stop_even_if_it_is_misread():
     belief = believed(plan(), findings(DOWN_THE_RIGHT_ARM, [("LUNDYS BAKERV", (79, 90))]))
     leg = leg_from(belief, (70, 132))
@@ -129,6 +137,14 @@ def test_a_pole_lights_its_junction_and_a_stray_one_lights_nothing():
 
     assert lit([(76, 6), (64, -6)]) == [[70, 0]]
     assert lit([(20, 5)]) == []
+
+
+def test_a_name_in_its_place_supports_the_streets_and_its_absence_counts_against_them():
+    town = unseen_town(START, MapOptions(), has_lights=False)
+    unseen = weigh_streets(plan(), town, START, SearchOptions()).support
+    there, lacking = ([(name, (79, 90))] for name in ("Lundy's Bakery", "Harbour Savings"))
+    found, missed = (believed(plan(), findings(DOWN_THE_RIGHT_ARM, it)) for it in (there, lacking))
+    assert found.support > unseen > missed.support
 
 
 def test_a_start_in_no_street_has_no_map():

@@ -89,6 +89,22 @@ def test_a_second_flight_through_learned_streets_goes_straight_there_with_fewer_
     assert second["views"] < 0.7 * first["views"]
 
 
+def test_a_merged_memory_saves_a_second_flight_the_wrong_turn(town):
+    def actions_and_metres(out, episode, **options):
+        api.run(None, [episode], sim=SMALL, models=models, out=out, keep_images="none", **options)
+        (line,) = lines(Path(out))
+        assert line["metrics"]["sr"] == 1
+        steps = np.diff(line["trajectory"], axis=0)[:, :2]
+        return np.array([len(steps), np.linalg.norm(steps, axis=1).sum()])
+
+    models = FakeModels()
+    models.ocr = SimpleNamespace(read_boards=partial(true_boards, read_extract(town, ORIGIN)))
+    first = actions_and_metres("first", MISCOUNTED, learn=True)
+    api.merge_memories([Path("first/memory.sqlite")], "merged.sqlite")
+    again = directions(1, "Linden Park", PARK, start=Pose(35, 100, -8, 0))
+    assert (actions_and_metres("second", again, memory="merged.sqlite") < 0.75 * first).all()
+
+
 @pytest.mark.parametrize(
     ("options", "words"), [({"map": "town.osm"}, "--map already"), ({"learn": True}, "--learn")]
 )

@@ -1,0 +1,80 @@
+"""The default tree weighs the streets against the open air as it flies."""
+
+import json
+import math
+from dataclasses import dataclass, replace
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+
+from citynav_bt import api
+from citynav_bt.geometry import Pose
+from tests.doubles import COLOURS, FakeModels, Tower, fake_episode, pixels_of, render
+from tests.perception.flatland import Flatland
+from tests.runs.flying import lines
+
+pytestmark = pytest.mark.models
+
+START = Pose(0, 0, -8)
+MAIN, SIDE = [(-300, 0), (500, 0)], [(60, -300), (60, 300)]
+LIGHT = {"do": "go", "to": {"what": "junction", "signal": True, "count": 1}}
+RIGHT = {"do": "turn", "degrees": 90}
+TOWER = {"do": "go", "to": {"what": "red tower"}}
+
+
+@dataclass
+class Town(Flatland):
+    towers: tuple = ()
+
+    def view(self, camera):
+        ground, towers = super().view(camera), render(camera, self.towers, self.size)
+        shown = np.any([pixels_of(towers.rgb, colour) for colour in COLOURS], axis=0)
+        rgb = np.where(shown[..., None], towers.rgb, ground.rgb)
+        return replace(ground, rgb=rgb, depth=np.where(shown, towers.depth, ground.depth))
+
+
+class Models(FakeModels):
+    ocr = SimpleNamespace(read_boards=lambda view: [])
+
+
+def flown(tmp_path, town, *steps, settings=()):
+    episode = fake_episode(start=START, plan_json=json.dumps({"steps": steps}))
+    api.run(None, [episode], sim=town, models=Models(), out=tmp_path / "run", set=settings)
+    (line,) = lines(tmp_path / "run")
+    assert line["ending"] == "stop"
+    return np.array(line["trajectory"])[:, :3]
+
+
+def keeps_to_the_streets(path):
+    return np.minimum(abs(path[:, 1]), abs(path[:, 0] - 60)).max() < 6 and path[:, 2].min() > -10
+
+
+@pytest.mark.parametrize("east", [45, 115])
+def test_a_street_plan_stops_by_the_plain_thing_that_the_detector_saw(tmp_path, east):
+    town = Town([MAIN, SIDE], towers=(Tower("red", 72, east),))
+    path = flown(tmp_path, town, LIGHT, RIGHT, TOWER)
+    assert keeps_to_the_streets(path)
+    assert math.dist(path[-1, :2], (60, east)) < 16
+
+
+def test_a_street_plan_goes_on_through_the_air_where_no_street_is_seen(tmp_path):
+    far_off = [[(-300, 900), (300, 900)]]
+    path = flown(tmp_path, Town(far_off, towers=(Tower("red", 70, 60),)), LIGHT, RIGHT, TOWER)
+    assert math.dist(path[-1, :2], (70, 60)) < 20
+    assert path[:, 2].min() < -20
+
+
+def test_streets_lose_their_lead_to_a_thing_that_stands_far_from_them(tmp_path):
+    town = Town([MAIN, SIDE], towers=(Tower("red", 115, 75),))
+    path = flown(tmp_path, town, LIGHT, RIGHT, TOWER)
+    assert keeps_to_the_streets(path[:6])
+    assert math.dist(path[-1, :2], (115, 75)) < 20
+
+
+def test_a_height_holds_until_the_step_that_changes_it(tmp_path):
+    town = Town([MAIN, SIDE], towers=(Tower("red", 72, 45),))
+    steps = ({"do": "climb", "to_m": 16}, LIGHT, RIGHT, TOWER, {"do": "climb", "to_m": 4})
+    path = flown(tmp_path, town, *steps, settings=["clues.heights=0"])
+    assert np.allclose(path[(path[:, 0] > 10) & (path[:, 0] < 50), 2], -16, atol=1)
+    assert path[-1, 2] == pytest.approx(-4, abs=1)
