@@ -22,15 +22,15 @@ from tests.runs.flying import lines, summary
 pytestmark = pytest.mark.models
 
 UP_BIRCH = Pose(40, 100, -8, 0)
-BANK, PARK = (200, 250, -8), (200, 150, -8)
+BANK, PARK, CAFE = (200, 250, -8), (200, 150, -8), (200, 88, -8)
 SMALL = "osm:town.osm?size=160"
 
 
-def directions(junctions, name, goal, start=UP_BIRCH):
-    """Both goals are down the second street on the right."""
+def directions(junctions, name, goal, start=UP_BIRCH, degrees=90):
+    """Every goal is on the second street."""
     steps = [
         {"do": "go", "to": {"what": "junction", "count": junctions}},
-        {"do": "turn", "degrees": 90},
+        {"do": "turn", "degrees": degrees},
         {"do": "go", "to": {"what": name, "named": True}},
     ]
     route = np.array([(*start.position, 0), (200, 100, -8, 0), (*goal, 0)])
@@ -99,9 +99,9 @@ def test_a_merged_memory_saves_a_second_flight_the_wrong_turn(town):
 
     models = FakeModels()
     models.ocr = SimpleNamespace(read_boards=partial(true_boards, read_extract(town, ORIGIN)))
-    first = actions_and_metres("first", MISCOUNTED, learn=True)
+    first = actions_and_metres("first", directions(1, "Café Väinö", CAFE, degrees=-90), learn=True)
     api.merge_memories([Path("first/memory.sqlite")], "merged.sqlite")
-    again = directions(1, "Linden Park", PARK, start=Pose(35, 100, -8, 0))
+    again = directions(1, "Café Väinö", CAFE, start=Pose(35, 100, -8, 0), degrees=-90)
     assert (actions_and_metres("second", again, memory="merged.sqlite") < 0.75 * first).all()
 
 
