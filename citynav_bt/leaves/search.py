@@ -190,7 +190,9 @@ class ApproachLandmark(_LegPlanner):
             if not guess.leg.is_a_thing or self._is_too_soon_for(landmark):
                 continue
             if self._is_settled(landmark, confirmation, agent.drone.actions_left):
-                return self._visit(agent, landmark)
+                due = self.belief.guesses[self.progress]  # a fair match is better than none
+                is_fair = due.leg.is_a_thing and due.best_chance >= self.args.min_chance
+                return self._visit(agent, self.progress if is_fair else landmark)
             # A later landmark must be likelier, since going there gives up on those before it.
             needed = self._least_chance() * (1 if landmark == self.progress else 2)
             if suspect := unconfirmed(guess, confirmation, needed):
@@ -221,7 +223,8 @@ class ApproachLandmark(_LegPlanner):
         is_last = landmark + 1 == len(self.belief.guesses)
         if not confirmed:  # passing a landmark commits the belief to nothing
             is_exact = is_last or guess.leg.place.relation or guess.leg.place.pick
-            return not is_exact and doubt(guess, confirmation) <= self.args.max_doubt
+            is_plain = guess.suspects[0].track.chance >= SURE
+            return is_plain and not is_exact and doubt(guess, confirmation) <= self.args.max_doubt
         self._doubted[landmark] += 1
         likeness = guess.suspects[0].track.chance
         allowed = self.args.max_doubt * self._doubted[landmark]
