@@ -122,7 +122,7 @@ class Tracer:
                     step.hypotheses = tuple(map(kept_hypothesis, cast(Hypotheses, value)))
                 case int() if key == "progress":
                     self._progress = value
-                case tuple() if is_landmarks(value):
+                case tuple() if is_landmarks(value) and node.type != "AimAlongStreets":
                     self._landmarks = tuple(
                         TracedLandmark(it.phrase, it.span, it.sought)
                         for it in cast(Landmarks, value)
