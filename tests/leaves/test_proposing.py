@@ -56,6 +56,9 @@ def test_a_street_plan_stops_by_the_plain_thing_that_the_detector_saw(tmp_path, 
     path = flown(tmp_path, town, LIGHT, RIGHT, TOWER)
     assert keeps_to_the_streets(path)
     assert math.dist(path[-1, :2], (60, east)) < 16
+    (trace,) = (tmp_path / "run").glob("traces/*/trace.json")
+    landmarks = json.loads(trace.read_text())["landmarks"]
+    assert [each["phrase"] for each in landmarks] == ["junction", "red tower"]
 
 
 def test_a_street_plan_goes_on_through_the_air_where_no_street_is_seen(tmp_path):
