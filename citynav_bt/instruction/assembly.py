@@ -44,6 +44,8 @@ class _Assembly:
         self._measured = False  # the open step's length is all of it, so no place can join it
         self._junctions = 0  # counted since the last turn
         self._turn_of = {mark: self._nearest_turn(mark) for mark in marks}
+        self._slid_deg = 0.0  # how far a move aside has turned the drone from the way it is to face
+        self._is_sliding = False  # that move has yet to be given its length
         self._unread: list[str] = []
         self._avoided: list[Draft] = []  # named before the first stretch, which they belong to
 
@@ -160,8 +162,12 @@ class _Assembly:
 
     def _read_clock(self, mark: Mark) -> None:
         hour = _stated(quantities.number_in(self._words(mark)))
-        degrees = math.remainder(30 * hour, 360)
-        self._turn(degrees=180 if abs(degrees) == 180 else degrees)
+        degrees = _wrapped(30 * hour)
+        last = self._steps[-1] if self._steps and not self._open else {}
+        if set(last) == {"do", "degrees"} and last["degrees"] * degrees > 0:  # "left, to 11 o'clock"
+            last["degrees"] = degrees
+        else:
+            self._turn(degrees=degrees)
 
     def _read_compass(self, mark: Mark) -> None:
         heading = _stated(quantities.heading_in(self._words(mark)))
@@ -179,7 +185,10 @@ class _Assembly:
     def _turn_by(self, mark: Mark, sign: int, degrees: float) -> None:
         said = {each.role: self._words(each) for each, to in self._turn_of.items() if to == mark}
         stated = quantities.angle_in(said.get("angle", ""))
-        self._turn(degrees=sign * (degrees if stated is None else stated))
+        degrees = sign * (degrees if stated is None else stated)
+        self._turn(degrees=degrees)
+        if mark.value("slide"):
+            self._slid_deg, self._is_sliding = degrees, True
         times = min(int(quantities.number_in(said.get("times", "")) or 1), _MOST_REPEATS)
         at_a_junction = len(self._steps) > 1 and _is_junction(self._steps[-2])
         leading = [{"do": "go", "to": self._steps[-2]["to"]}] if at_a_junction else []
@@ -189,7 +198,11 @@ class _Assembly:
     def _turn(self, **fields: float) -> None:
         self._close()
         self._junctions = 0
-        self._steps.append({"do": "turn", **fields})
+        if self._slid_deg and "degrees" in fields:
+            fields["degrees"] = _wrapped(fields["degrees"] - self._slid_deg)
+        self._slid_deg, self._is_sliding = 0.0, False
+        if fields.get("degrees") != 0:
+            self._steps.append({"do": "turn", **fields})
 
     def _nearest_turn(self, mark: Mark) -> Mark | None:
         if mark.role not in ("angle", "times"):
@@ -205,7 +218,12 @@ class _Assembly:
     # On the way
 
     def _read_go(self, mark: Mark) -> None:
-        self._going()
+        self._going(anew=self._measured and bool(self._slid_deg))
+
+    def _face_front(self) -> None:
+        """After a move aside, "forward" is still the way that the drone was facing."""
+        if self._slid_deg and not self._is_sliding:
+            self._turn(degrees=0)
 
     def _read_dist(self, mark: Mark) -> None:
         amount = self._amount(mark)
@@ -213,6 +231,7 @@ class _Assembly:
         from_there = "passing" in (self._open or {}) and mark.value("until") is None
         if self._measured or from_there:
             self._close()
+        self._face_front()
         self._open = (self._open or {"do": "go"}) | {field: amount.number}
         self._measured = mark.value("until") is None
 
@@ -257,11 +276,34 @@ class _Assembly:
             place["pick"] = pick
         if mark.value("nth"):
             place |= _without_count(place["what"])
-            if _is_a_numeral(place["what"]) and (passed := (self._open or {}).get("passing")):
-                # "past the first tank, to the second"
-                place["what"] = _without_count(passed[-1]["what"]).get("what", passed[-1]["what"])
+            is_next = place.get("count", 1) == 1 and not quantities.is_ordinal(self._words(mark))
+            passed = (self._open or {}).get("passing")
+            if passed and (is_next or _is_a_numeral(place["what"])):
+                # "past the first tank, to the second", or "to the next"
+                earlier = _without_count(passed[-1]["what"])
+                place["what"] = earlier.get("what", passed[-1]["what"])
+                place["count"] = max(place.get("count", 0), earlier.get("count", 1) + 1)
                 passed.pop()
         self._arrive(place)
+
+    def _read_which(self, mark: Mark) -> None:
+        count = int(_stated(quantities.number_in(self._words(mark))))
+        _stated(next(reversed(self._things_reached()), None))["count"] = count
+
+    def _read_again(self, mark: Mark) -> None:
+        """Go back to the thing that an ordinal counts to, or else to the one before last."""
+        reached, words = self._things_reached(), self._words(mark)
+        count, is_ordinal = quantities.count_in(words)
+        if not is_ordinal:
+            count = len(reached) - 1
+        if not 1 <= count <= len(reached):
+            self._read_start(mark)
+            return
+        self._arrive({field: reached[count - 1].get(field) for field in ("what", "named")})
+
+    def _things_reached(self) -> list[Draft]:
+        places = [step["to"] for step in self._steps if "to" in step]
+        return [place for place in places if place["what"] not in (JUNCTION, START)]
 
     def _read_start(self, mark: Mark) -> None:
         self._arrive({"what": START})
@@ -273,11 +315,14 @@ class _Assembly:
 
     def _read_junction(self, mark: Mark) -> None:
         count, is_ordinal = quantities.count_in(_ARMS.sub("", self._words(mark)))
+        last = self._last_go()
+        if is_ordinal and count == self._junctions > 1 and last and _is_junction(last):
+            last["to"]["relation"] = mark.value("relation")  # "count two, and stop at the second"
+            return
         if is_ordinal and count > self._junctions:
             count -= self._junctions  # "through two lights, and left at the third"
         self._junctions += count
         place: Draft = {"what": JUNCTION, "count": count, "signal": mark.role == "light"}
-        last = self._last_go()
         if last and _only_crosses(last, place["signal"]):
             place["count"] += last.pop("to")["count"]
             self._open = self._steps.pop()
@@ -300,6 +345,7 @@ class _Assembly:
         if anew:
             self._close()
         if self._open is None:
+            self._face_front()
             self._open = self._reopened() or {"do": "go"}
         return self._open
 
@@ -326,6 +372,9 @@ class _Assembly:
         step, self._open, self._measured = self._open, None, False
         if step is None:
             return
+        self._is_sliding = False
+        if "to" in step:  # the way to a place is the way on from it
+            self._slid_deg = 0.0
         gap = step.pop("gap", {})
         earlier = self._any_go()
         if set(step) == {"do", "avoiding"}:
@@ -352,6 +401,11 @@ def _stated(value: T | None) -> T:
     if value is None:
         raise _NoAmountError
     return value
+
+
+def _wrapped(degrees: float) -> float:
+    turn = math.remainder(degrees, 360)
+    return 180 if turn == -180 else turn
 
 
 def _add(step: Draft, field: str, thing: Draft) -> None:

@@ -22,6 +22,7 @@ QUALITIES: dict[str, tuple[str, ...]] = {
     "size": ("slight", "sharp"),
     "t": ("t",),
     "until": ("until",),
+    "slide": ("slide",),
 }
 
 _OF_A_THING = ("side", "name")
@@ -34,9 +35,9 @@ ROLES: dict[str, tuple[str, ...]] = {
     "height": (),
     "level": (),
     "land": (),
-    "left": ("size",),
-    "right": ("size",),
-    "back": (),
+    "left": ("size", "slide"),
+    "right": ("size", "slide"),
+    "back": ("slide",),
     "angle": (),
     "clock": (),
     "compass": (),
@@ -52,6 +53,8 @@ ROLES: dict[str, tuple[str, ...]] = {
     "light": ("relation", "t"),
     "start": (),
     "to": (*_OF_A_THING, "relation", "nth", "pick"),
+    "which": (),
+    "again": (),
     "pass": _OF_A_THING,
     "cross": ("name",),
     "near": _OF_A_THING,
