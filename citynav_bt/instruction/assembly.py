@@ -8,9 +8,10 @@ from typing import TypeVar
 from pydantic import ValidationError
 
 from citynav_bt.instruction import quantities
+from citynav_bt.instruction.heights import FLOOR_M
 from citynav_bt.instruction.plan import JUNCTION, MOST_STEPS, START, Plan, Step
 from citynav_bt.instruction.sources import Draft, Ledger, Sources
-from citynav_bt.models.reader.marks import Mark, word_spans
+from citynav_bt.models.reader.marks import Mark
 
 T = TypeVar("T")
 
@@ -20,6 +21,7 @@ _LENGTHS = {"m": "distance_m", "blocks": "blocks", "paces": "paces"}
 _ARMS = re.compile(r"\w+[- ]way\b", re.IGNORECASE)  # a unit: "4-way" counts arms, not junctions
 _THING = ("what", "named", "side")
 _AMOUNTS = ("by", "height", "dist", "gap")
+_ONE = ("one", "ones")
 _MOST_REPEATS = 9
 _SAME_PHRASE = 40  # characters between a turn and its angle or its number of times
 
@@ -118,7 +120,13 @@ class _Assembly:
         _stated(quantities.number_in(self._words(mark)))
         amount = self._amount(mark)
         step = self._climb(either_way=True)
-        step["to_floor" if amount.unit == "floors" else "to_m"] = amount.number
+        is_a_floor = amount.unit == "floors" or (
+            quantities.is_ordinal(self._words(mark)) and not quantities.has_unit(self._words(mark))
+        )
+        if is_a_floor:
+            step["to_floor"] = quantities.number_in(self._words(mark))
+        else:
+            step["to_m"] = amount.number
 
     def _read_level(self, mark: Mark) -> None:
         self._climb(either_way=True)["level"] = self._words(mark)
@@ -161,10 +169,12 @@ class _Assembly:
         _stated(self._turn_of[mark] and quantities.number_in(self._words(mark)))
 
     def _read_clock(self, mark: Mark) -> None:
-        hour = _stated(quantities.number_in(self._words(mark)))
+        hour = _stated(quantities.hour_in(self._words(mark)))
         degrees = _wrapped(30 * hour)
         last = self._steps[-1] if self._steps and not self._open else {}
-        if set(last) == {"do", "degrees"} and last["degrees"] * degrees > 0:  # "left, to 11 o'clock"
+        if (
+            set(last) == {"do", "degrees"} and last["degrees"] * degrees > 0
+        ):  # "left, to 11 o'clock"
             last["degrees"] = degrees
         else:
             self._turn(degrees=degrees)
@@ -265,6 +275,8 @@ class _Assembly:
 
     def _read_gap(self, mark: Mark) -> None:
         amount = self._amount(mark)
+        if amount.unit == "floors":
+            amount = quantities.Amount(FLOOR_M * amount.number, "m")
         field = _stated({"m": "offset_m", "paces": "offset_paces"}.get(amount.unit))
         self._going(anew=self._measured)["gap"] = {field: amount.number}
 
@@ -280,10 +292,15 @@ class _Assembly:
             passed = (self._open or {}).get("passing")
             if passed and (is_next or _is_a_numeral(place["what"])):
                 # "past the first tank, to the second", or "to the next"
-                earlier = _without_count(passed[-1]["what"])
-                place["what"] = earlier.get("what", passed[-1]["what"])
-                place["count"] = max(place.get("count", 0), earlier.get("count", 1) + 1)
-                passed.pop()
+                count = _without_count(passed[-1]["what"]).get("count", 1)
+                while len(passed) > 1 and _is_a_numeral(passed[-1]["what"]):
+                    passed.pop()
+                place["what"] = _without_count(passed.pop()["what"])["what"]
+                place["count"] = max(place.get("count", 0), count + 1)
+        *adjectives, noun = place["what"].split()
+        if adjectives and noun.casefold() in _ONE and (reached := self._things_reached()):
+            kept = [word for word in adjectives if not quantities.is_numeral(word)]
+            place["what"] = " ".join([*kept, reached[-1]["what"].split()[-1]])  # "the red one"
         self._arrive(place)
 
     def _read_which(self, mark: Mark) -> None:
@@ -291,11 +308,12 @@ class _Assembly:
         _stated(next(reversed(self._things_reached()), None))["count"] = count
 
     def _read_again(self, mark: Mark) -> None:
-        """Go back to the thing that an ordinal counts to, or else to the one before last."""
+        """Go back to the thing that an ordinal counts to, or else to the last that was left."""
         reached, words = self._things_reached(), self._words(mark)
         count, is_ordinal = quantities.count_in(words)
         if not is_ordinal:
-            count = len(reached) - 1
+            moves = [step for step in (*self._steps, self._open) if step and step["do"] == "go"]
+            count = len(reached) - any(step.get("to") in reached for step in moves[-1:])
         if not 1 <= count <= len(reached):
             self._read_start(mark)
             return
@@ -425,16 +443,13 @@ def _only_crosses(step: Draft, signal: bool) -> bool:
 
 
 def _without_count(words: str) -> Draft:
-    """Split `second warehouse` or `pier 3` into the thing and its count."""
-    parts = [words[start:end] for start, end in word_spans(words)]
-    for part in parts:
-        if count := quantities.number_in(part):
-            return {
-                "what": " ".join(words.replace(part, "", 1).split()) or words,
-                "count": int(count),
-            }
-    return {}
+    """Split `second warehouse`, `first two boats` or `pier 3` into the thing and its count."""
+    numerals = [part for part in words.split() if quantities.is_numeral(part)]
+    if not numerals:
+        return {"what": words}
+    rest = " ".join(part for part in words.split() if part not in numerals)
+    return {"what": rest or words, "count": quantities.count_in(" ".join(numerals))[0]}
 
 
 def _is_a_numeral(words: str) -> bool:
-    return all(quantities.number_in(words[start:end]) for start, end in word_spans(words))
+    return all(map(quantities.is_numeral, words.split()))

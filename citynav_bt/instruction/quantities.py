@@ -23,6 +23,7 @@ _CARDINALS = {
     **{"once": 1, "single": 1, "twice": 2, "both": 2, "couple": 2, "pair": 2},
     **{"thrice": 3, "few": 3, "several": 4},
 }
+_DIGITS = _numbered("zero one two three four five six seven eight nine", 0) | {"oh": 0, "niner": 9}
 _ORDINALS = {
     **_numbered("first second third fourth fifth sixth seventh eighth ninth tenth", 1),
     **_numbered("eleventh twelfth thirteenth fourteenth fifteenth sixteenth seventeenth", 11),
@@ -49,7 +50,7 @@ _UNIT_NAMES: dict[str, tuple[Unit, float]] = {
     "nm nautical": ("m", 1852),
     "block blocks blk blks": ("blocks", 1),
     "step steps pace paces": ("paces", 1),
-    "floor floors storey storeys story stories level levels": ("floors", 1),
+    "floor floors flr storey storeys story stories level levels": ("floors", 1),
 }
 _UNITS = {name: unit for names, unit in _UNIT_NAMES.items() for name in names.split()}
 _TURNS_DEG = {"turn": 360, "turns": 360, "circle": 360, "rotation": 360, "revolution": 360}
@@ -90,8 +91,8 @@ def has_unit(words: str) -> bool:
 
 def number_in(words: str) -> float | None:
     """Return the first number: `40`, `3rd`, `two hundred and fifty`, `one and a half`, `3/4`."""
-    spoken = [_CARDINALS.get(token, 10) for token in _tokens(words) if token not in _UNITS]
-    if len(spoken) > 1 and max(spoken) < 10 and (len(spoken) > 2 or spoken[-1] == 0):
+    spoken = [_DIGITS.get(token, 10) for token in _tokens(words) if token not in _UNITS]
+    if len(spoken) > 1 and max(spoken) < 10:
         return float("".join(f"{digit:g}" for digit in spoken))  # as pilots say it: one five zero
     total: float | None = None
     room = math.inf  # a numeral below this still belongs to the number
@@ -108,6 +109,8 @@ def number_in(words: str) -> float | None:
             share = _FRACTIONS[token]
             if adding:  # "a mile and a half" has one whole mile
                 return (total or 1) + share
+            if total is None and "dozen" in _tokens(words):
+                return share * _MULTIPLES["dozen"]
             return share if total is None else total * share
         elif value is not None and total is None:
             total, room = value, 10 if value >= 20 and token.isalpha() else 1
@@ -140,6 +143,15 @@ def angle_in(words: str) -> float | None:
     return number * 360 if number < 1 or (whole and number <= 2) else number
 
 
+def hour_in(words: str) -> float | None:
+    """Return a clock's hour: `4 o'clock`, `half past one`, `1:30`, `one thirty`."""
+    tokens = _tokens(words)
+    hour, *minutes = [value for it in tokens if (value := _value(it)) is not None] or [None]
+    if hour is None:
+        return None
+    return hour + (0.5 if "half" in tokens or minutes == [30] else 0)
+
+
 def heading_in(words: str) -> float | None:
     """Return a compass heading: `east`, `north-west`, `NNE`, `southbound`, `heading 270`."""
     tokens = _tokens(words)
@@ -166,6 +178,11 @@ def count_in(words: str) -> tuple[int, bool]:
     return max(1, int(number_in(numerals[-1]) or 1)), is_ordinal(numerals[-1])
 
 
+def is_numeral(word: str) -> bool:
+    """Say whether a word is a number as it is spelt: `tent` is no slip for `tenth` here."""
+    return word[0].isdecimal() or not _NUMERALS.isdisjoint(word.casefold().split("-")[:1])
+
+
 def is_ordinal(words: str) -> bool:
     """Say whether a count is a place in a row, `third`, and not a number of things, `three`."""
     return bool(_ORDINAL_DIGITS.search(words.lower())) or any(
@@ -182,7 +199,7 @@ def _share_in(words: str) -> float | None:
 
 
 def _is_spoken_hundred(total: float, value: float, token: str) -> bool:
-    return token.isalpha() and 1 <= total <= 9 and value >= 20  # one eighty
+    return token.isalpha() and 1 <= total <= 9 and value >= 10  # one eighty
 
 
 def _value(token: str) -> float | None:

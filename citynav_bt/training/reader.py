@@ -19,10 +19,13 @@ from citynav_bt.training.markup import Labelled
 MEMBERS = 2  # each is fitted on a core of its own
 WORDS_A_BATCH = 480
 LONG = 40  # words; longer sentences teach less for their cost, and sit out every other epoch
+KNOWN_LOSS = 0.25  # a sentence that last cost less than this is known
+REVISED = 0.3  # the chance that a known sentence is taken again in an epoch
 VARIED = 0.35  # the chance of taking a sentence's variation in its place
 RATE = 2e-3
 DECAY = 0.05
 WARM_UP = 0.04
+SMOOTHING = 0.01
 ENCODING_SHARE = 0.3  # of the time
 _IGNORED = -100
 
@@ -79,14 +82,18 @@ def _fitting(
     optimiser = torch.optim.AdamW(
         network.parameters(), betas=(0.9, 0.98), weight_decay=DECAY, fused=True
     )
+    known: dict[_Lesson, bool] = {}
     for epoch in range(epochs):
         chosen = [forms[-1] if rng.random() < VARIED else forms[0] for forms in lessons]
+        chosen = [each for each in chosen if not known.get(each) or rng.random() < REVISED]
         batches = _batches([it for it in chosen if len(it.tags) <= LONG or rng.random() < 0.5], rng)
         for index, batch in enumerate(batches, 1):
             done = (epoch + index / len(batches)) / epochs
             optimiser.param_groups[0]["lr"] = RATE * min(done / WARM_UP, (1 - done) / (1 - WARM_UP))
             optimiser.zero_grad()
-            torch.autograd.backward(_loss(network, batch))
+            loss, misses = _loss(network, batch)
+            known |= zip(batch, (misses < KNOWN_LOSS).tolist(), strict=True)
+            torch.autograd.backward(loss)
             torch.nn.utils.clip_grad_norm_(network.parameters(), 1.0, foreach=True)
             optimiser.step()
             yield done
@@ -134,23 +141,24 @@ def _batches(lessons: list[_Lesson], rng: Random) -> list[list[_Lesson]]:
     return batches
 
 
-def _loss(network: ReaderNetwork, batch: list[_Lesson]) -> Tensor:
+def _loss(network: ReaderNetwork, batch: list[_Lesson]) -> tuple[Tensor, Tensor]:
+    """Return the batch's loss, and minus the log of each sentence's chance of being all right."""
     words = network.words([lesson.encoded for lesson in batch])
-    loss = _choice_loss(network.tags(network.dropout(words)), [each.tags for each in batch])
+    loss, misses = _choice_loss(network.tags(network.dropout(words)), [it.tags for it in batch])
     marked = [row for row, lesson in enumerate(batch) if lesson.spans]
     if marked:
         marks, swaps = network.marks(words[marked], [batch[row].spans for row in marked])
         chunks = [batch[row].marks for row in marked]
         for name, head in network.qualities.items():
             wanted = [[_value_number(chunk, name) for chunk in row] for row in chunks]
-            loss = loss + _choice_loss(head(marks), wanted)
+            own_loss, own_misses = _choice_loss(head(marks), wanted)
+            loss, misses[marked] = loss + own_loss, misses[marked] + own_misses
         ranks = _padded([[chunk.rank for chunk in row] for row in chunks])
         pairs = (ranks[:, None, :] != _IGNORED).expand_as(swaps).triu(1)
         swapped = (ranks[:, :, None] > ranks[:, None, :]).float()
-        loss = loss + binary_cross_entropy_with_logits(
-            swaps[pairs], swapped[pairs], reduction="sum"
-        )
-    return loss / WORDS_A_BATCH
+        of_order = binary_cross_entropy_with_logits(swaps, swapped, reduction="none") * pairs
+        loss, misses[marked] = loss + of_order.sum(), misses[marked] + of_order.detach().sum((1, 2))
+    return loss / WORDS_A_BATCH, misses
 
 
 def _value_number(chunk: Chunk, quality: str) -> int:
@@ -160,9 +168,12 @@ def _value_number(chunk: Chunk, quality: str) -> int:
     return next((number for number, value in values if value in chunk.values), 0)
 
 
-def _choice_loss(scores: Tensor, wanted: list[list[int]]) -> Tensor:
-    flat = scores.flatten(0, 1)
-    return cross_entropy(flat, _padded(wanted).flatten(), reduction="sum", label_smoothing=0.01)
+def _choice_loss(scores: Tensor, wanted: list[list[int]]) -> tuple[Tensor, Tensor]:
+    """Return the loss, and each sentence's part of it beyond what the smoothing costs."""
+    flat, right = scores.flatten(0, 1), _padded(wanted).flatten()
+    misses = (cross_entropy(flat.detach(), right, reduction="none") - 2 * SMOOTHING).clamp(min=0)
+    loss = cross_entropy(flat, right, reduction="sum", label_smoothing=SMOOTHING)
+    return loss, misses.view(len(wanted), -1).sum(dim=1)
 
 
 def _padded(rows: list[list[int]]) -> Tensor:

@@ -13,6 +13,7 @@ from citynav_bt.models.reader.marks import QUALITIES, ROLES
 ROLE_NAMES = tuple(ROLES)
 TAGS = 1 + 2 * len(ROLES)  # filler, then each role's first word and its later ones
 FARTHEST_PAIR = 8  # marks further apart than this count as this far
+FARTHEST_CUE = 12  # and so do words that are further from a mark
 _WORD = 384
 _MARK = 192
 
@@ -41,6 +42,8 @@ class ReaderNetwork(nn.Module):
 
         self.role = nn.Embedding(len(ROLES), _MARK)
         self.mark = nn.Linear(5 * _WORD, _MARK)
+        self.cues = nn.MultiheadAttention(_MARK, 4, kdim=_WORD, vdim=_WORD, batch_first=True)
+        self.nearness = nn.Parameter(torch.zeros(self.cues.num_heads, 2 * FARTHEST_CUE + 1))
         self.neighbours = nn.LSTM(_MARK, _MARK // 2, batch_first=True, bidirectional=True)
         self.qualities = nn.ModuleDict(
             {name: nn.Linear(_MARK, 1 + len(values)) for name, values in QUALITIES.items()}
@@ -81,6 +84,7 @@ class ReaderNetwork(nn.Module):
         places = (first, first + 1, first + 2, last + 2, last + 3)
         ends = torch.cat([padded[row, place] for place in places], dim=-1)
         marks = nn.functional.gelu(self.mark(self.dropout(ends)) + self.role(role))
+        marks = marks + self.dropout(self._cued(marks, first, words))
         packed = pack_padded_sequence(marks, list(map(len, spans)), True, enforce_sorted=False)
         marks = marks + pad_packed_sequence(self.neighbours(packed)[0], batch_first=True)[0]
 
@@ -92,6 +96,15 @@ class ReaderNetwork(nn.Module):
         apart = self.apart((numbers[None] - numbers[:, None]).clamp(0, FARTHEST_PAIR))
         pairs = self.earlier(marks)[:, :, None] + self.later(marks)[:, None] + between
         return marks, self.swap(pairs + apart)[..., 0]
+
+    def _cued(self, marks: Tensor, first: Tensor, words: Tensor) -> Tensor:
+        """Return what each mark hears from any word: "the car, but stop a bit after it"."""
+        offsets = torch.arange(words.shape[1], device=words.device) - first[..., None]
+        bias = self.nearness[:, offsets.clamp(-FARTHEST_CUE, FARTHEST_CUE) + FARTHEST_CUE]
+        bias = bias.masked_fill(~words.any(dim=-1)[:, None], -torch.inf)
+        mask = bias.transpose(0, 1).flatten(0, 1)
+        cued: Tensor = self.cues(marks, words, words, attn_mask=mask, need_weights=False)[0]
+        return cued
 
 
 def _padded(rows: Sequence[Sequence[Any]]) -> Tensor:

@@ -14,7 +14,7 @@ from citynav_bt.models.arithmetic import ON_THE_CPU, Arithmetic
 from citynav_bt.models.reader.encoder import Encoder
 from citynav_bt.models.reader.network import ReaderNetwork
 
-FORMAT = 2  # of the roles and the network's shape too: a change to them needs the next
+FORMAT = 3  # of the roles and the network's shape too: a change to them needs the next
 MOST_MEMBERS = 64
 
 
@@ -40,6 +40,8 @@ def load(path: Path, arithmetic: Arithmetic = ON_THE_CPU) -> Readers:
             tensors = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
         if about["format"] > FORMAT:
             raise InputError(f"{path} has format {about['format']}. Upgrade citynav-bt to read it.")
+        if about["format"] < FORMAT:
+            raise InputError(f"{path} is an older reader. Refit it with `citynav train reader`.")
         size = tensors["0.mix"].shape[1]
         members = [ReaderNetwork(size) for _ in range(min(about["members"], MOST_MEMBERS))]
         nn.ModuleList(members).eval().load_state_dict(tensors)
