@@ -160,3 +160,58 @@ def test_a_plan_is_wholly_right_only_with_every_field():
 )
 def test_amounts_and_things_find_their_step(marked, expected):
     assert repr(plan_of(marked)) == expected
+
+
+@pytest.mark.parametrize(
+    ("marked", "told"),
+    [
+        (
+            "Slide [left|left slide] [20 m|dist], then go [30 m|dist] ahead.",
+            "turn left 90; go 20 m; turn right 90; go 30 m",
+        ),
+        (
+            "[Back|back slide] up [20 m|dist], rise [9 m|by], turn [right|right], go [30 m|dist].",
+            "turn right 180; go 20 m; climb 9 m; turn left 90; go 30 m",
+        ),
+        (
+            "Slide [left|left slide] [20 m|dist], then turn [left|left] and go [30 m|dist].",
+            "turn left 90; go 20 m; go 30 m",
+        ),
+        ("Go [left|left] [20 m|dist], then [30 m|dist].", "turn left 90; go 20 m; go 30 m"),
+        ("Come [left|left] to [eleven o'clock|clock].", "turn left 30"),
+        ("Face [half past one|clock].", "turn right 45"),
+        ("Fly heading [oh-six-oh|compass].", "turn to heading 60"),
+        ("Fly heading [three-fifteen|compass].", "turn to heading 315"),
+        ("Of its floors, I want the [sixth|height].", "climb to floor 6"),
+    ],
+)
+def test_moves_are_read_as_people_mean_them(marked, told):
+    assert repr(plan_of(marked)) == told
+
+
+@pytest.mark.parametrize(
+    ("marked", "places"),
+    [
+        ("Skip the [first bridge|pass] and stop at the [next|to nth].", [("bridge", 2)]),
+        ("Pass the [first two boats|pass] and take the [one after|to nth].", [("boats", 3)]),
+        ("Not the [first crane|pass] or the [second|pass], the [third|to nth].", [("crane", 3)]),
+        ("Pass a [red tent|pass], and stop at the [second|to nth].", [("red tent", 2)]),
+        ("Go to [bridge|to] number [two|which].", [("bridge", 2)]),
+        ("Count [two crossroads|junction] and stop at the [second|junction].", [("junction", 2)]),
+        ("The [red silo|to], then the [blue one|to].", [("red silo", None), ("blue silo", None)]),
+    ],
+)
+def test_a_thing_may_be_counted_or_named_by_what_came_before(marked, places):
+    assert [(step.to.what, step.to.count) for step in plan_of(marked).steps] == places
+
+
+@pytest.mark.parametrize(
+    ("marked", "last"),
+    [
+        ("[Mast|to], [tent|to], [barn|to], and back to the [first|again] of those.", "Mast"),
+        ("[Mast|to], [tent|to], [barn|to], and back to the [previous|again] one.", "tent"),
+        ("Go to the [mast|to], on for [60 m|dist], and back to [it|again].", "mast"),
+    ],
+)
+def test_a_return_need_not_name_its_thing_again(marked, last):
+    assert plan_of(marked).steps[-1].to.what == last
