@@ -324,7 +324,8 @@ class _Assembly:
         return [place for place in places if place["what"] not in (JUNCTION, START)]
 
     def _read_start(self, mark: Mark) -> None:
-        self._arrive({"what": START})
+        if (self._last_go() or {}).get("to") != {"what": START}:  # "back", "to me"
+            self._arrive({"what": START})
 
     def _read_end(self, mark: Mark) -> None:
         if not (self._last_go() or {}).get("to_end"):  # "until it runs out" may be marked twice
