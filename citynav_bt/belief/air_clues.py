@@ -24,6 +24,7 @@ UNDETECTABLE = 0.04  # the chance that a thing is missed however well the drone 
 NEAR_M = 35.0  # from a thing's edge, for "by the pond" and "on your left"
 PAIR_M = 90.0  # between like things that are compared
 ON_IT_M = 12.0  # from a thing that is followed, or from the street that a junction is on
+UNDERFOOT_M = 9.0  # a junction no further ahead is the one that the drone is at
 CLUE_ODDS = 25.0  # for a sure thing in just the right place, against one that is there by chance
 ALONG_ODDS = 3.0  # less, since a thing that is followed goes on where it has not been seen
 MISCOUNT = 0.01  # the likelihood of each thing counted wrongly
@@ -131,7 +132,7 @@ class _Clues:
             on_the_way = np.stack([self.ways.part_way(share) for share in _ON_THE_WAY])
             off = self.world.off_street(on_the_way.reshape(-1, 2)).reshape(on_the_way.shape[:-1])
             yield "off_street", off.mean(axis=0) * np.log(MISTAKE**2)
-            is_ahead = expit((self._from_heading()[0] - ON_IT_M / 2) / 2)
+            is_ahead = expit((self._from_heading()[0] - UNDERFOOT_M) / 1.5)
             yield "side", np.log(MISTAKE**3 + is_ahead)
         if place.pick:
             yield "picked", self._picked(place.pick)
