@@ -10,6 +10,7 @@ from pydantic import ValidationError
 from citynav_bt.instruction import quantities
 from citynav_bt.instruction.heights import FLOOR_M
 from citynav_bt.instruction.plan import JUNCTION, MOST_STEPS, START, Plan, Step
+from citynav_bt.instruction.repeats import said_once
 from citynav_bt.instruction.sources import Draft, Ledger, Sources
 from citynav_bt.models.reader.marks import Mark
 
@@ -32,7 +33,7 @@ class _NoAmountError(Exception):
 
 def assemble(text: str, marks: Sequence[Mark]) -> Plan:
     """Return the plan that marks spell out, with the words of those that it could not use."""
-    return _Assembly(text, marks).plan()
+    return _Assembly(text, said_once(text, marks)).plan()
 
 
 class _Assembly:
@@ -208,11 +209,12 @@ class _Assembly:
     def _turn(self, **fields: float) -> None:
         self._close()
         self._junctions = 0
-        if self._slid_deg and "degrees" in fields:
-            fields["degrees"] = _wrapped(fields["degrees"] - self._slid_deg)
-        self._slid_deg, self._is_sliding = 0.0, False
-        if fields.get("degrees") != 0:
-            self._steps.append({"do": "turn", **fields})
+        slid_deg, self._slid_deg, self._is_sliding = self._slid_deg, 0.0, False
+        if slid_deg and "degrees" in fields:
+            fields["degrees"] = _wrapped(fields["degrees"] - slid_deg)
+            if not fields["degrees"]:  # the move aside has already made this turn
+                return
+        self._steps.append({"do": "turn", **fields})
 
     def _nearest_turn(self, mark: Mark) -> Mark | None:
         if mark.role not in ("angle", "times"):

@@ -6,7 +6,7 @@ import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass
 from difflib import get_close_matches
-from itertools import pairwise
+from itertools import pairwise, takewhile
 from typing import Literal
 
 Unit = Literal["m", "blocks", "paces", "floors"]
@@ -46,6 +46,8 @@ _UNIT_NAMES: dict[str, tuple[Unit, float]] = {
     "inch inches": ("m", 0.0254),
     "cm centimeter centimeters centimetre centimetres": ("m", 0.01),
     "yd yds yard yards": ("m", 0.9144),
+    "fathom fathoms": ("m", 1.8288),
+    "chain chains": ("m", 20.1168),
     "mi mile miles": ("m", 1609.344),
     "nm nautical": ("m", 1852),
     "block blocks blk blks": ("blocks", 1),
@@ -54,9 +56,10 @@ _UNIT_NAMES: dict[str, tuple[Unit, float]] = {
 }
 _UNITS = {name: unit for names, unit in _UNIT_NAMES.items() for name in names.split()}
 _TURNS_DEG = {"turn": 360, "turns": 360, "circle": 360, "rotation": 360, "revolution": 360}
-_TURNS_DEG |= {"semicircle": 180}
+_TURNS_DEG |= {"semicircle": 180, "angle": 90, "angles": 90}  # a right one
 _POINTS = {"north": (1, 0), "east": (0, 1), "south": (-1, 0), "west": (0, -1)}
 _INITIALS = {name[0]: way for name, way in _POINTS.items()}
+_SHORT_POINTS = {"nor": (1, 0), "sou": (-1, 0)}  # nor'west
 
 _TOKEN = re.compile(r"\d+/\d+|\d{1,3}(?:,\d{3})+(?!\d)|\d*[.,]\d+|\d+|[^\W\d]+|(?<=\d)'|%")
 _ORDINAL_DIGITS = re.compile(r"\d(?:st|nd|rd|th)\b")
@@ -91,9 +94,9 @@ def has_unit(words: str) -> bool:
 
 def number_in(words: str) -> float | None:
     """Return the first number: `40`, `3rd`, `two hundred and fifty`, `one and a half`, `3/4`."""
-    spoken = [_DIGITS.get(token, 10) for token in _tokens(words) if token not in _UNITS]
-    if len(spoken) > 1 and max(spoken) < 10:
-        return float("".join(f"{digit:g}" for digit in spoken))  # as pilots say it: one five zero
+    spoken = list(takewhile(_DIGITS.__contains__, _tokens(words)))
+    if len(spoken) > 1 and _NUMERALS.isdisjoint(_tokens(words)[len(spoken) :]):
+        return float("".join(f"{_DIGITS[it]:g}" for it in spoken))  # as pilots do: one five zero
     total: float | None = None
     room = math.inf  # a numeral below this still belongs to the number
     adding = False
@@ -140,7 +143,7 @@ def angle_in(words: str) -> float | None:
         return whole
     if whole and (share := _share_in(words)):
         return whole * share
-    return number * 360 if number < 1 or (whole and number <= 2) else number
+    return number * (whole or 360) if number < 1 or (whole and number <= 2) else number
 
 
 def hour_in(words: str) -> float | None:
@@ -156,6 +159,7 @@ def heading_in(words: str) -> float | None:
     """Return a compass heading: `east`, `north-west`, `NNE`, `southbound`, `heading 270`."""
     tokens = _tokens(words)
     ways = [way for token in tokens for name, way in _POINTS.items() if name in token]
+    ways += [_SHORT_POINTS[token] for token in tokens if token in _SHORT_POINTS]
     for token in tokens:
         if len(token) <= 3 and set(token) <= set(_INITIALS):
             ways += [_INITIALS[letter] for letter in token]
