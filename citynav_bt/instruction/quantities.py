@@ -149,10 +149,10 @@ def angle_in(words: str) -> float | None:
 def hour_in(words: str) -> float | None:
     """Return a clock's hour: `4 o'clock`, `half past one`, `1:30`, `one thirty`."""
     tokens = _tokens(words)
-    hour, *minutes = [value for it in tokens if (value := _value(it)) is not None] or [None]
-    if hour is None:
+    values = [value for token in tokens if (value := _value(token)) is not None]
+    if not values:
         return None
-    return hour + (0.5 if "half" in tokens or minutes == [30] else 0)
+    return values[0] + (0.5 if "half" in tokens or values[1:] == [30] else 0)
 
 
 def heading_in(words: str) -> float | None:

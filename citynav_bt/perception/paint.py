@@ -51,7 +51,7 @@ def painted_part(view: View, mask: Mask, phrase: str) -> Mask:
         return mask
     first, last = np.percentile(columns[some][is_painted], (1, 99))
     across = np.arange(mask.shape[1])
-    return mask & (across >= first - 1) & (across <= last + 1)
+    return np.asarray(mask & (across >= first - 1) & (across <= last + 1))
 
 
 def _fits(pixels: NDArray[np.uint8], view: View) -> NDArray[np.float64]:
