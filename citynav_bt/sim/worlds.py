@@ -72,9 +72,9 @@ def check_starts(uri: str, episodes: Sequence[Episode]) -> None:
     check: Callable[[Pose], None]
     for episode in sorted(episodes, key=lambda episode: episode.scene_id):
         if scheme_of(uri) == "city":
-            from citynav_bt.sim.city import build_city
+            from citynav_bt.sim.city.city import check_city_start
 
-            check = build_city(episode.scene_id, city_world(uri, episode.world)).check_start
+            check = partial(check_city_start, episode.scene_id, city_world(uri, episode.world))
         elif scheme_of(uri) == "osm":
             from citynav_bt.osm import check_start, read_extract
 

@@ -11,6 +11,7 @@ from citynav_bt.geometry import Action, Pose
 from citynav_bt.runs.flight import Flight
 from citynav_bt.sim import check_starts
 from citynav_bt.sim.city import CitySimulator, build_city, default_start, render
+from citynav_bt.sim.city.city import check_city_start
 from citynav_bt.sim.city.render import cast_depth
 from tests.doubles import fake_episode
 
@@ -104,6 +105,17 @@ def test_a_start_inside_a_building_is_refused_and_one_over_it_is_not():
     check_starts("city", [on_the_roof])
     with pytest.raises(InputError, match="inside a building of scene 1"):
         check_starts("city", [inside])
+
+
+@pytest.mark.parametrize("world", ["city@1", "city@2"])
+def test_a_start_in_the_middle_of_a_street_is_free_and_builds_no_city(world, monkeypatch):
+    city, rng = build_city("1", world), np.random.default_rng(0)
+    monkeypatch.setattr("citynav_bt.sim.city.city._built", None)
+    for start, end in city.plan.street_lines:
+        spot = start + (end - start) * rng.choice([0, 0.5, rng.random()])
+        pose = Pose(*city.above(spot + rng.uniform(-0.35, 0.35, 2), rng.uniform(0.1, 6)))
+        check_city_start("1", world, pose)
+        city.check_start(pose)
 
 
 @pytest.mark.parametrize(

@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass
 from functools import cache, cached_property, lru_cache
 from itertools import product
+from random import Random
 
 import numpy as np
 import shapely
@@ -18,13 +19,21 @@ from citynav_bt.sim.city.lighting import Lighting
 from citynav_bt.sim.city.scenes import UNSEEN_SCENES, WORLD, seeded, world_named
 from citynav_bt.sim.city.sites import Landmark, place_landmarks
 from citynav_bt.sim.city.solids import SKY, Floats, Solids
-from citynav_bt.sim.city.streets import Junction, Point, StreetPlan, heading_of, plan_streets
+from citynav_bt.sim.city.streets import (
+    Junction,
+    Point,
+    StreetPlan,
+    distances_to_lines,
+    heading_of,
+    plan_streets,
+)
 from citynav_bt.sim.city.style import Style
 from citynav_bt.sim.city.styles import style_of
 from citynav_bt.sim.city.things import Inventory, Thing
 
 START_HEIGHT_M = 1.7
 CEILING_M = 100.0  # above every roof
+CLEAR_M = 0.5  # nothing stands so near to the middle of a street
 NOTHING = -1  # the number of the thing in the sky, or on bare ground
 SIGHT_LINES = 200  # to each landmark
 _UP_AND_AROUND = [(0, 0, -1), *((x, y, 0) for x, y in product((-1, 0, 1), repeat=2) if x or y)]
@@ -158,14 +167,25 @@ def build_city(scene_id: str, world: str = WORLD) -> City:
     return _built(scene_id, world_named(world))
 
 
-@lru_cache(maxsize=len(UNSEEN_SCENES))
-def _built(scene_id: str, world: str) -> City:
+def check_city_start(scene_id: str, world: str, start: Pose) -> None:
+    """Refuse a start inside something. A city is built only for one that is off its streets."""
+    *_, plan = _laid_out(scene_id, world_named(world))
+    if distances_to_lines(np.array(start.position[:2]), plan.street_lines)[0] > CLEAR_M:
+        build_city(scene_id, world).check_start(start)
+
+
+def _laid_out(scene_id: str, world: str) -> tuple[Style, Random, float, StreetPlan]:
+    """Return a city's style, its generator as it then stands, its ground's z and its streets."""
     style, rng = style_of(scene_id, world), seeded(scene_id, "city", world=world)
     ground_z = rng.uniform(-40, 40)
     if world != WORLD:
         ground_z = 2.5 * ground_z + math.copysign(10, ground_z)  # never near 0
-    ground_z = round(ground_z, 1)
-    plan = plan_streets(style.layout, rng)
+    return style, rng, round(ground_z, 1), plan_streets(style.layout, rng)
+
+
+@lru_cache(maxsize=len(UNSEEN_SCENES))
+def _built(scene_id: str, world: str) -> City:
+    style, rng, ground_z, plan = _laid_out(scene_id, world)
     landmarks = place_landmarks(plan, style.sights, rng)
     lots = plan_lots(plan, style, landmarks, rng)
     offset = np.array([rng.uniform(-150, 150), rng.uniform(-150, 150)]) * style.layout.scale
