@@ -99,8 +99,8 @@ def of_paint(glimpses: Sequence[Glimpse], phrase: str) -> Features:
     if not (named and patches):
         return {"painted": 0.0, "stands_out": 0.0}
     scores = [max(each.score, LEAST_SCORE) for each in glimpses if each.patch]
-    share = fmean([each.paint[named].sum() for each in patches], scores)
-    usual = fmean([each.usual_paint[named].sum() for each in patches], scores)
+    share = fmean([each.paint.of(named) for each in patches], scores)
+    usual = fmean([each.usual_paint.of(named) for each in patches], scores)
     return {
         "painted": math.log(min((share + _SPECKS) / _WELL_PAINTED, 1)),
         "stands_out": float(np.clip(math.log((share + _SPECKS) / (usual + _SPECKS)), 0, 2)) - 1,

@@ -1,6 +1,7 @@
 """What colours people would call some pixels."""
 
 import re
+from collections.abc import Sequence
 from functools import lru_cache
 
 import numpy as np
@@ -9,8 +10,6 @@ from scipy.special import expit
 
 from citynav_bt.geometry import View
 from citynav_bt.models.roles import Mask
-
-Shares = NDArray[np.float64]  # of some pixels, for each of COLOURS. They need not sum to 1
 
 _HUES_DEG = {  # from and to
     "red": (-20, 16),
@@ -34,50 +33,71 @@ def colours_named(phrase: str) -> list[int]:
     return [COLOURS.index(word) for word in words if word in COLOURS]
 
 
-def shares_of(pixels: NDArray[np.uint8], view: View) -> Shares:
-    """Return the share of some of a view's pixels that each colour fits."""
-    return np.asarray(_fits(pixels, view).mean(axis=1))
+class Shares:
+    """The share of some of a view's pixels that each colour fits, by its place in COLOURS.
+
+    They need not sum to 1. Each is worked out when it is first asked for, as few ever are.
+    """
+
+    def __init__(self, pixels: NDArray[np.uint8], view: View) -> None:
+        self._pixels = pixels
+        self._usual_value = _usual_value(view)
+        self._known: dict[int, float] = {}
+
+    def of(self, colours: Sequence[int]) -> float:
+        """Return the sum of some colours' shares."""
+        for colour in set(colours) - self._known.keys():
+            self._known[colour] = float(
+                _fit(COLOURS[colour], self._pixels, self._usual_value).mean()
+            )
+        return sum(self._known[colour] for colour in colours)
 
 
 def painted_part(view: View, mask: Mask, phrase: str) -> Mask:
     """Cut a mask to the columns that have a phrase's hue: a house may adjoin others."""
-    hues = [at for at in colours_named(phrase) if at < len(_HUES_DEG)]
+    hues = [COLOURS[at] for at in colours_named(phrase) if at < len(_HUES_DEG)]
     if not (hues and mask.any()):
         return mask
-    rows, columns = np.nonzero(mask)
-    some = np.random.default_rng(0).integers(len(rows), size=_SAMPLES**2)
-    is_painted = _fits(view.rgb[rows[some], columns[some]], view)[hues].max(axis=0) > 0.5
+    inside = np.flatnonzero(mask)
+    some = inside[np.random.default_rng(0).integers(len(inside), size=_SAMPLES**2)]
+    rows, columns = np.divmod(some, mask.shape[1])
+    pixels, usual_value = view.rgb[rows, columns], _usual_value(view)
+    is_painted = np.max([_fit(hue, pixels, usual_value) for hue in hues], axis=0) > 0.5
     if not _PARTLY[0] < is_painted.mean() < _PARTLY[1]:
         return mask
-    first, last = np.percentile(columns[some][is_painted], (1, 99))
+    first, last = np.percentile(columns[is_painted], (1, 99))
     across = np.arange(mask.shape[1])
     return np.asarray(mask & (across >= first - 1) & (across <= last + 1))
 
 
-def _fits(pixels: NDArray[np.uint8], view: View) -> NDArray[np.float64]:
-    """Return how well each colour (row) fits each pixel, from 0 to 1."""
-    red, green, blue = (rgb := pixels / 255).T
-    value = rgb.max(axis=1)
-    saturation = np.ptp(rgb, axis=1) / (value + 0.05)
+def _fit(colour: str, pixels: NDArray[np.uint8], usual_value: float) -> NDArray[np.float64]:
+    """Return how well a colour fits each pixel, from 0 to 1."""
+    red, green, blue = rgb = np.ascontiguousarray(pixels.T) / 255
+    value = rgb.max(axis=0)
+    saturation = np.ptp(rgb, axis=0) / (value + 0.05)
     hue_deg = np.degrees(np.arctan2(3**0.5 * (green - blue), 2 * red - green - blue))
-    lightness = value / _usual_value(view)  # as the eye allows for the light
+    lightness = value / usual_value  # as the eye allows for the light
     vivid, pale = expit((saturation - 0.3) / 0.04), expit((0.22 - saturation) / 0.04)
-
-    fits = {name: vivid * _within(hue_deg, *hues) for name, hues in _HUES_DEG.items()}
-    fits["pink"] = (
-        _within(hue_deg, *_HUES_DEG["pink"]) * (1 - pale) * expit((0.55 - saturation) * 20)
-    )
-    fits["brown"] = fits["brown"] * expit((0.6 - value) * 15)
-    fits["white"] = pale * expit((lightness - 1.1) * 10) * expit((value - 0.5) * 20)
-    fits["grey"] = pale * expit((0.8 - value) * 20) * expit((value - 0.2) * 20)
-    fits["black"] = expit((0.22 - value) * 30)
-    return np.array([fits[name] for name in COLOURS])
+    match colour:
+        case "white":
+            fit = pale * expit((lightness - 1.1) * 10) * expit((value - 0.5) * 20)
+        case "grey":
+            fit = pale * expit((0.8 - value) * 20) * expit((value - 0.2) * 20)
+        case "black":
+            fit = expit((0.22 - value) * 30)
+        case "pink":
+            fit = _within(hue_deg, colour) * (1 - pale) * expit((0.55 - saturation) * 20)
+        case "brown":
+            fit = _within(hue_deg, colour) * vivid * expit((0.6 - value) * 15)
+        case _:
+            fit = _within(hue_deg, colour) * vivid
+    return np.asarray(fit)
 
 
 @lru_cache(maxsize=8)
 def usual_shares(view: View) -> Shares:
     """Return the shares of all that a view shows but the sky."""
-    return shares_of(_sampled(view), view)
+    return Shares(_sampled(view), view)
 
 
 @lru_cache(maxsize=8)
@@ -91,6 +111,7 @@ def _sampled(view: View) -> NDArray[np.uint8]:
     return np.asarray(rgb[solid] if solid.any() else rgb.reshape(-1, 3))
 
 
-def _within(hue_deg: NDArray[np.float64], first: float, last: float) -> NDArray[np.float64]:
+def _within(hue_deg: NDArray[np.float64], colour: str) -> NDArray[np.float64]:
+    first, last = _HUES_DEG[colour]
     off_deg = np.abs((hue_deg - (first + last) / 2 + 180) % 360 - 180)
     return np.asarray(expit(((last - first) / 2 - off_deg) / _SOFT_DEG))

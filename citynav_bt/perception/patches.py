@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from citynav_bt.geometry import Position, View
 from citynav_bt.models.roles import Mask
 from citynav_bt.models.vision.relief import relief_of
-from citynav_bt.perception.paint import Shares, shares_of, usual_shares
+from citynav_bt.perception.paint import Shares, usual_shares
 
 Spots = NDArray[np.float64]  # (n, 2), as seen from above
 Pixels = NDArray[np.intp]
@@ -66,7 +66,7 @@ def patch_of(view: View, mask: Mask) -> Patch | None:
     some = some if len(rows) > MOST_PIXELS else np.arange(len(rows))
     spots = view.lift(rows[some], columns[some])[:, :2]
     pixels = view.rgb[rows[some], columns[some]]
-    looks = np.median(pixels, axis=0) / 255, shares_of(pixels, view), usual_shares(view)
+    looks = np.median(pixels, axis=0) / 255, Shares(pixels, view), usual_shares(view)
     height, width = mask.shape
     at_side = bool(columns.min() == 0 or columns.max() == width - 1)
     at_top, at_bottom = bool(rows.min() == 0), bool(rows.max() == height - 1)
