@@ -48,8 +48,9 @@ class Extent:
     def middle(self) -> Position:
         """Its centre or, if it bends round that, its nearest point to the centre."""
         centre = self.footprint.mean(axis=0)
-        gap_m, nearest = self._index.query(centre)
-        x, y = self.footprint[nearest] if gap_m > max(self.spacing_m, TOUCHING_M) else centre
+        gaps_m = np.hypot(*(self.footprint - centre).T)
+        bends = gaps_m.min() > TOUCHING_M and gaps_m.min() > self.spacing_m
+        x, y = self.footprint[gaps_m.argmin()] if bends else centre
         return (float(x), float(y), self.top_z + self.height_m / 2)
 
     @cached_property
@@ -63,7 +64,9 @@ class Extent:
     def spacing_m(self) -> float:
         if len(self.footprint) < 2:
             return 0.0
-        return float(np.median(self._index.query(self.footprint, k=[2])[0]))
+        squares_m2 = _squared_gaps(self.footprint, self.footprint)
+        np.fill_diagonal(squares_m2, np.inf)
+        return float(np.median(np.sqrt(squares_m2.min(axis=0))))
 
     @cached_property
     def radius_m(self) -> float:
@@ -71,11 +74,13 @@ class Extent:
 
     def gaps_m(self, spots: Spots) -> NDArray[np.float64]:
         """Return how far each spot lies outside it."""
-        return np.asarray(np.maximum(self._index.query(spots)[0] - self.spacing_m / 2, 0))
+        gaps_m = np.sqrt(_squared_gaps(self.footprint, spots).min(axis=0))
+        return np.asarray(np.maximum(gaps_m - self.spacing_m / 2, 0))
 
-    @cached_property
-    def _index(self) -> "scipy.spatial.KDTree":
-        return scipy.spatial.KDTree(self.footprint)
+
+def _squared_gaps(some: Spots, others: Spots) -> NDArray[np.float64]:
+    """For so few spots, a table of all pairs is quicker than a tree."""
+    return np.asarray(scipy.spatial.distance.cdist(some, others, "sqeuclidean"))
 
 
 def fused(patches: Sequence[Patch], weights: Sequence[float]) -> Extent:
@@ -106,8 +111,10 @@ def overlap(one: Extent, other: Extent) -> float:
     """Return how well two extents fit as one object: 0 if they do not, and at most 1."""
     if math.dist(one.middle[:2], other.middle[:2]) > one.radius_m + other.radius_m + TOUCHING_M:
         return 0.0
+    squares_m2 = _squared_gaps(one.footprint, other.footprint)
     less, more = sorted(
-        float((a.gaps_m(b.footprint) <= TOUCHING_M).mean()) for a, b in ((one, other), (other, one))
+        float((squares_m2.min(axis=axis) <= (TOUCHING_M + extent.spacing_m / 2) ** 2).mean())
+        for axis, extent in enumerate((one, other))
     )
     is_part = more >= 0.6 and one.flat == other.flat
     return (less + more) / 2 if less >= 0.35 or is_part else 0.0
@@ -156,6 +163,8 @@ def _median(values: NDArray[np.float64], weights: NDArray[np.float64]) -> float:
 def _agreed_spots(patches: Sequence[Patch], votes: NDArray[np.float64]) -> Spots:
     """Drop the spots that better views, which had both of the object's edges, put beside it."""
     spots = np.vstack([each.spots for each in patches])
+    if len(patches) == 1:
+        return spots
     support = np.zeros(len(spots))
     for patch, vote in zip(patches, votes, strict=True):
         own, every = _across(patch, patch.spots), _across(patch, spots)
@@ -185,7 +194,7 @@ def _filled(spots: Spots, patches: Sequence[Patch], best: Patch) -> Spots:
     grid = np.stack(np.meshgrid(*axes), axis=-1).reshape(-1, 2) + (low + high) / 2
     grid = grid[shapely.contains_xy(hull, *grid.T)]
     if from_above and len(grid):  # so a yard or the inside of an L would have shown as roof
-        grid = grid[scipy.spatial.KDTree(spots).query(grid)[0] <= max(1.5 * cell_m, TOUCHING_M)]
+        grid = grid[_squared_gaps(spots, grid).min(axis=0) <= max(1.5 * cell_m, TOUCHING_M) ** 2]
     return thinned(grid if len(grid) else spots)
 
 

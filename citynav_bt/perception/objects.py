@@ -38,7 +38,7 @@ from citynav_bt.perception.evidence import (
     shipped_weights,
 )
 from citynav_bt.perception.extent import Extent, are_pieces, fused, overlap
-from citynav_bt.perception.patches import Spots, patch_of
+from citynav_bt.perception.patches import Patch, Spots, patch_of
 from citynav_bt.perception.scene import Scene, Sighting
 from citynav_bt.perception.testimony import Testimony
 
@@ -146,6 +146,21 @@ class Track:
         return len(places)
 
 
+class _Surveyor:
+    """Measures each mask of a view once, since a detector gives one box to several phrases."""
+
+    def __init__(self, view: View) -> None:
+        self.view = view
+        self._measured: dict[bytes, tuple[Patch, Extent] | None] = {}
+
+    def measure(self, sighting: Sighting) -> tuple[Patch | None, Extent]:
+        key = np.packbits(sighting.mask).tobytes()
+        if key not in self._measured:
+            patch = patch_of(self.view, sighting.mask)
+            self._measured[key] = None if patch is None else (patch, fused([patch], [1.0]))
+        return self._measured[key] or (None, Extent.at(sighting.position))
+
+
 class ObjectMap:
     """What an episode has seen of each landmark's phrase, and where it has looked."""
 
@@ -168,10 +183,11 @@ class ObjectMap:
         """Take in a scene in which some phrases were looked for."""
         for view in scene.views:
             self.coverage.add(view)
+        surveyors = [_Surveyor(view) for view in scene.views]
         for phrase in dict.fromkeys(each.casefold() for each in phrases):
             found = scene.sightings_of(phrase)
-            for index, view in enumerate(scene.views):
-                self._add_view(view, phrase, [each for each in found if each.view == index])
+            for index, surveyor in enumerate(surveyors):
+                self._add_view(surveyor, phrase, [each for each in found if each.view == index])
             self.weigh(phrase)
             if phrase not in self.phrases:
                 self.phrases.append(phrase)
@@ -206,18 +222,21 @@ class ObjectMap:
         """Drop every object, and keep where the drone has looked."""
         self._tracks.clear()
 
-    def _add_view(self, view: View, phrase: str, best_first: list[Sighting]) -> None:
+    def _add_view(self, surveyor: _Surveyor, phrase: str, best_first: list[Sighting]) -> None:
+        view = surveyor.view
         weakest_score = best_first[-1].score if len(best_first) > 1 else 0.0
         self._weakest_scores[phrase].append(weakest_score)
         seen: list[Track] = []
         for sighting in best_first:
-            glimpse = _glimpse(view, sighting, weakest_score)
-            extent = _extent_of([glimpse])
+            patch, extent = surveyor.measure(sighting)
+            glimpse = _glimpse(view, sighting, patch, weakest_score)
             track = self._track_of(phrase, extent)
             # A second box on the same thing says nothing new, but one on more of it does.
             if track not in seen or not overlap(track.extent, extent):
                 seen.append(track)
-                _extend(track, glimpse, view, sighting)
+                track.glimpses.append(glimpse)
+                track.extent = _extent_of(track.glimpses) if len(track.glimpses) > 1 else extent
+                _offer_crop(track, view, sighting)
                 seen.append(self._joined(track))
         for track in self.tracks(phrase):
             if track not in seen and _should_show(view, track):
@@ -296,7 +315,7 @@ def _extent_of(glimpses: list[Glimpse]) -> Extent:
     return Extent.at(as_position(np.average(positions, axis=0, weights=weights)))
 
 
-def _glimpse(view: View, sighting: Sighting, weakest_score: float) -> Glimpse:
+def _glimpse(view: View, sighting: Sighting, patch: Patch | None, weakest_score: float) -> Glimpse:
     left, _, right, _ = sighting.box
     depth_m = float(view.project(np.array([sighting.position]))[0, 2])
     return Glimpse(
@@ -306,17 +325,14 @@ def _glimpse(view: View, sighting: Sighting, weakest_score: float) -> Glimpse:
         weakest_score=weakest_score,
         rivalry=sighting.rivalry,
         width_m=(right - left) * depth_m / view.focal_px,
-        patch=patch_of(view, sighting.mask),
+        patch=patch,
     )
 
 
-def _extend(track: Track, glimpse: Glimpse, view: View, sighting: Sighting) -> None:
-    track.glimpses.append(glimpse)
-    track.extent = _extent_of(track.glimpses)
-
+def _offer_crop(track: Track, view: View, sighting: Sighting) -> None:
     box = tightened(sighting.box, sighting.mask)
     side_px = _clear_px(view, box)
-    strong = glimpse.score >= STRONG_SHARE * track.best_score
+    strong = sighting.score >= STRONG_SHARE * track.best_score
     heading = view.camera.yaw + view.camera.bearing_to(sighting.position)
     is_new = all(_adds_to(verdict, side_px, heading) for verdict in track.verdicts)
     if strong and is_new and (track.crop is None or side_px > track.crop.side_px):
