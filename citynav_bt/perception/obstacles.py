@@ -69,7 +69,7 @@ def _nearest_surfaces(view: View) -> Points:
     height, width = view.depth.shape
     side = max(1, width // COARSE_COLUMNS)
     rows, columns = height // side, width // side
-    depth = np.nan_to_num(view.depth[: rows * side, : columns * side], nan=np.inf, posinf=np.inf)
+    depth = np.fmin(view.depth[: rows * side, : columns * side], np.inf)  # in place of NaN
     blocks = depth.reshape(rows, side, columns, side).swapaxes(1, 2).reshape(rows, columns, -1)
     down, right = np.divmod(blocks.argmin(axis=2), side)
     block_rows, block_columns = np.indices((rows, columns))

@@ -12,6 +12,7 @@ from scipy.spatial.distance import cdist
 
 from citynav_bt.geometry import Pose
 from citynav_bt.perception.ground import CELL_M, Floats, Mosaic, Raster
+from citynav_bt.perception.rasters import blurred, gaps_to_m, larger_than, mean_round, most_round
 
 SEED_M = 90.0  # how far the start's street is taken to run straight
 BROAD_M = 24.0  # ground of one colour over such a square is a field or a yard
@@ -95,15 +96,15 @@ def with_lines(
         np.pad(mosaic.tall, added),
         np.pad(mosaic.heights_z, added),
     )
-    off_middle = np.ones_like(wider.seen)
-    off_middle[tuple((cells + added[:, 0]).T)] = False
-    given = ndimage.distance_transform_edt(off_middle) * CELL_M <= max(half_m - CELL_M / 2, CELL_M)
-    street = ~_larger_than(~(np.pad(roadway.street, added) | given), _ISLAND_CELLS)
+    middle = np.zeros_like(wider.seen)
+    middle[tuple((cells + added[:, 0]).T)] = True
+    given = gaps_to_m(middle) <= max(half_m - CELL_M / 2, CELL_M)
+    street = ~larger_than(~(np.pad(roadway.street, added) | given), _ISLAND_CELLS)
     return wider, Roadway(street, np.pad(roadway.known, added) | street)
 
 
 def _verges(mosaic: Mosaic, plainly_street: Raster) -> Raster:
-    off_m = ndimage.distance_transform_edt(~(mosaic.seen & plainly_street)) * CELL_M
+    off_m = gaps_to_m(mosaic.seen & plainly_street)
     return np.asarray(mosaic.seen & (off_m > VERGE_M[0]) & (off_m < VERGE_M[1]))
 
 
@@ -121,24 +122,18 @@ def _corridors(mosaic: Mosaic, walls: Raster) -> tuple[Raster, Raster]:
 
     Where most walls face no corridor, buildings stand apart, and the gaps between are not streets.
     """
-    gaps_m = ndimage.distance_transform_edt(~walls) * CELL_M
-    ridge = ndimage.uniform_filter(gaps_m, 3) < gaps_m - 0.15 * CELL_M
+    gaps_m = gaps_to_m(walls)
+    ridge = mean_round(gaps_m, 3) < gaps_m - 0.15 * CELL_M
     middle = mosaic.seen & ridge & (gaps_m > NARROWEST_M / 2) & (gaps_m < WIDEST_M / 2)
-    middle = _larger_than(middle, CORRIDOR_M / CELL_M, connectivity=2)
-    in_reach = ndimage.maximum_filter(mosaic.seen, round(WIDEST_M / CELL_M))
+    middle = larger_than(middle, CORRIDOR_M / CELL_M, connectivity=8)
+    in_reach = most_round(mosaic.seen, round(WIDEST_M / CELL_M)) > 0
     if middle.sum() <= WALLED * (walls & in_reach).sum():
         return np.zeros_like(middle), np.zeros_like(middle)
-    off_middle_m = ndimage.distance_transform_edt(~middle) * CELL_M
+    off_middle_m = gaps_to_m(middle)
     usual_m = np.median(gaps_m[middle])
-    widest_m = ndimage.maximum_filter(gaps_m * mosaic.seen, 1 + 2 * round(usual_m / CELL_M))
+    widest_m = most_round(gaps_m * mosaic.seen, 1 + 2 * round(usual_m / CELL_M))
     core = (gaps_m > 0.55 * usual_m) & (off_middle_m < 0.4 * usual_m) & (widest_m < 1.55 * usual_m)
-    return middle, _larger_than(mosaic.seen & core, 3 * CORRIDOR_M / CELL_M)
-
-
-def _larger_than(cells: Raster, count: float, connectivity: int = 1) -> Raster:
-    """Keep the connected parts of more than some number of cells."""
-    labels = ndimage.label(cells, ndimage.generate_binary_structure(2, connectivity))[0]
-    return np.asarray(cells & (np.bincount(labels.ravel()) > count)[labels])
+    return middle, larger_than(mosaic.seen & core, 3 * CORRIDOR_M / CELL_M)
 
 
 def _tones(colours: NDArray[np.float32]) -> NDArray[np.float32]:
@@ -155,23 +150,23 @@ def _density(tones: NDArray[np.floating]) -> NDArray[np.float32]:
     """Return how common each bin's colour is among some cells. A few cells say little."""
     bins = _bins(tones)
     counts = np.bincount(bins, minlength=math.prod(_BINS)).astype(np.float32) / (len(bins) + 10)
-    return np.asarray(ndimage.gaussian_filter(counts.reshape(_BINS), 0.9, truncate=3).ravel())
+    by_two_axes = blurred(counts.reshape(_BINS), 0.9, (7, 7))
+    return blurred(by_two_axes.reshape(-1, _BINS[2]), 0.9, (7, 1)).ravel()
 
 
 def _walls(mosaic: Mosaic) -> Raster:
     """A pole or a tree may stand in the street, and ground is seen all round those."""
-    hides = ndimage.uniform_filter((~mosaic.seen).astype(np.float32), 5) > 0.25
+    hides = mean_round(~mosaic.seen, 5) > 0.25
     return np.asarray(mosaic.tall & hides)
 
 
 def _broad(mosaic: Mosaic, tones: NDArray[np.float32]) -> Raster:
     side = round(BROAD_M / CELL_M)
-    seen = mosaic.seen.astype(np.float32)
-    share = ndimage.uniform_filter(seen, side)
-    scaled = tones / _BIN.astype(np.float32) * seen[..., None]
-    means = ndimage.uniform_filter(scaled, (side, side, 1))
-    squares = ndimage.uniform_filter((scaled**2).sum(axis=-1), side)
-    spread = squares * share - (means**2).sum(axis=-1)
+    share = mean_round(mosaic.seen, side)
+    spread = np.zeros_like(share)
+    for tone, width in zip(np.moveaxis(tones, -1, 0), _BIN.astype(np.float32), strict=True):
+        scaled = tone / width * mosaic.seen
+        spread += mean_round(scaled**2, side) * share - mean_round(scaled, side) ** 2
     return np.asarray(mosaic.seen & (share > 0.8) & (spread < 4 * share**2))
 
 
@@ -201,13 +196,13 @@ def _tidied(mosaic: Mosaic, alike: Raster, walls: Raster, start: Pose) -> Roadwa
     sure = mosaic.seen | mosaic.solid
     if not sure.any():
         return Roadway(alike, sure)
-    gaps, nearest = ndimage.distance_transform_edt(~sure, return_indices=True)
-    known = gaps * CELL_M <= GUESSED_M
+    nearest = ndimage.distance_transform_edt(~sure, return_distances=False, return_indices=True)
+    known = gaps_to_m(sure) <= GUESSED_M
     north, east = (np.arange(size) for size in known.shape)
     row, column = mosaic.cells(np.array(start.position[:2]))
-    known |= np.hypot(north[:, None] - row, east - column) * CELL_M <= UNDERFOOT_M
+    known |= (north[:, None] - row) ** 2 + (east - column) ** 2 <= (UNDERFOOT_M / CELL_M) ** 2
     guessed = (alike & ~walls)[tuple(nearest)] & known
-    street = ndimage.gaussian_filter(guessed.astype(np.float32), 1.1) > 0.5
-    islands = _larger_than(~street & mosaic.seen, SMALLEST_KERBED_M2 / CELL_M**2)
-    street = _larger_than(~(_larger_than(~street, _ISLAND_CELLS) | islands), _ISLAND_CELLS)
+    street = blurred(guessed, 1.1, (9, 9)) > 0.5
+    islands = larger_than(~street & mosaic.seen, SMALLEST_KERBED_M2 / CELL_M**2)
+    street = larger_than(~(larger_than(~street, _ISLAND_CELLS) | islands), _ISLAND_CELLS)
     return Roadway(street, known | street)

@@ -11,6 +11,7 @@ import shapely
 from scipy import ndimage
 
 from citynav_bt.perception.ground import CELL_M, Floats, Mosaic, Raster
+from citynav_bt.perception.rasters import gaps_to_m
 from citynav_bt.perception.roadway import Roadway
 
 Kind = Literal["junction", "open place", "dead end", "frontier", "bend", "parting"]
@@ -61,12 +62,16 @@ class StreetGraph:
 
 
 def length_of(line: Floats) -> float:
-    return float(np.linalg.norm(np.diff(line, axis=0), axis=1).sum())
+    return float(_steps_m(line).sum())
+
+
+def _steps_m(line: Floats) -> Floats:
+    return np.asarray(np.hypot(*(line[1:] - line[:-1]).T))
 
 
 def along(line: Floats, distances_m: Floats) -> Floats:
     """Return the spots at some distances along a line, or its end."""
-    reached_m = np.append(0, np.linalg.norm(np.diff(line, axis=0), axis=1).cumsum())
+    reached_m = np.concatenate([[0.0], _steps_m(line).cumsum()])
     return np.column_stack([np.interp(distances_m, reached_m, each) for each in line.T])
 
 
@@ -92,12 +97,16 @@ class _Tracing:
         from skimage.morphology import skeletonize
 
         self._mosaic, self._street, self._known = mosaic, street, known
-        self._half_widths_m = (ndimage.distance_transform_edt(street) - 0.25) * CELL_M
+        self._against = (mosaic.seen | mosaic.solid) & ~street
+        self._half_widths_m = gaps_to_m(~street).astype(np.float64) - 0.25 * CELL_M
         skeleton = skeletonize(street)
         self._half_m = float(np.median(self._half_widths_m[skeleton])) if skeleton.any() else 0.0
         self._lines = _merged(list(mosaic.spots(_segments(skeleton))))
         for _ in range(3):
-            self._lines = _merged(self._without_whiskers())
+            kept = self._without_whiskers()
+            if len(kept) == len(self._lines):
+                break
+            self._lines = _merged(kept)
 
     def bridged(self) -> Raster | None:
         """Return the street carried across the unseen gaps between ends that face each other."""
@@ -115,14 +124,13 @@ class _Tracing:
                 )
                 if askew < math.radians(18) + math.atan2(self._half_m, gap_m):
                     pairs.append(np.linspace(one[0], other[0], 2 + int(2 * gap_m / CELL_M)))
-        against = (mosaic.seen | mosaic.solid) & ~self._street
-        middle = np.zeros_like(against)
+        middle = np.zeros_like(self._street)
         for spots in pairs:
-            if mosaic.at(against, spots).mean() * length_of(spots) < 2 * self._half_m:
+            if mosaic.at(self._against, spots).mean() * length_of(spots) < 2 * self._half_m:
                 middle[tuple(mosaic.cells(spots).T)] = True
         if not middle.any():
             return None
-        near = ndimage.distance_transform_edt(~middle) * CELL_M < self._half_m
+        near = gaps_to_m(middle) < self._half_m
         return np.asarray(self._street | near)
 
     def graph(self) -> StreetGraph:
@@ -151,7 +159,7 @@ class _Tracing:
         fan = heading + np.array([-0.5, 0, 0.5])
         spots = arm[0] + ranges_m[:, None, None] * np.column_stack([np.cos(fan), np.sin(fan)])
         mosaic = self._mosaic
-        stopped = mosaic.at((mosaic.seen | mosaic.solid) & ~self._street, spots).any(axis=0)
+        stopped = mosaic.at(self._against, spots).any(axis=0)
         return not stopped.all() and not mosaic.at(mosaic.seen, spots[-1]).all()
 
     def _without_whiskers(self) -> list[Floats]:

@@ -12,6 +12,7 @@ from scipy.spatial import ConvexHull
 from citynav_bt.geometry import Pose, View
 from citynav_bt.osm import Place
 from citynav_bt.perception.ground import CELL_M, Floats, Ground, Mosaic, Raster
+from citynav_bt.perception.rasters import gaps_to_m
 from citynav_bt.perception.roadway import Roadway, find_roadway, with_lines
 from citynav_bt.perception.street_graph import Node, StreetGraph, length_of, trace_streets
 
@@ -148,8 +149,8 @@ class _Survey:
         street, known = self.roadway.street, self.roadway.known
         if not street.any():
             return street
-        from_street_m = ndimage.distance_transform_edt(~street) * CELL_M
+        from_street_m = gaps_to_m(street)
         # The inside of a block is hidden, and nearer to its walls than to any street.
-        from_known_m = ndimage.distance_transform_edt(~known) * CELL_M
+        from_known_m = gaps_to_m(known)
         is_aside = (from_street_m > from_known_m + VERGE_M) & (from_known_m < SURROUNDINGS_M)
         return np.asarray(is_aside)
