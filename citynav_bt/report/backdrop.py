@@ -1,14 +1,19 @@
 """The picture under a map, where the world has one."""
 
+from contextlib import closing
 from dataclasses import dataclass
+from functools import lru_cache
+from io import BytesIO
 from typing import NamedTuple
 
 import PIL.Image
 
 from citynav_bt.benchmark import Episode
-from citynav_bt.sim.city import WORLDS, build_city, top_down
+from citynav_bt.runs.drawings import Drawings
+from citynav_bt.sim.city import WORLDS, build_city, top_down, top_down_extent
 
 SIZE_PX = 1600
+JPEG_QUALITY = 85
 
 
 @dataclass(frozen=True)
@@ -37,3 +42,22 @@ def city_scene(episode: Episode) -> CityScene | None:
 def city_backdrop(scene: CityScene) -> Backdrop:
     picture = top_down(build_city(scene.scene_id, scene.world), SIZE_PX)
     return Backdrop(PIL.Image.fromarray(picture.rgb), *picture.extent)
+
+
+@lru_cache(maxsize=64)
+def city_edges(scene: CityScene) -> dict[str, float]:
+    extent = top_down_extent(build_city(scene.scene_id, scene.world))
+    return dict(zip(("west", "east", "south", "north"), extent, strict=True))
+
+
+@lru_cache(maxsize=64)
+def city_jpeg(scene: CityScene) -> bytes:
+    jpeg = BytesIO()
+    city_backdrop(scene).image.save(jpeg, "JPEG", quality=JPEG_QUALITY)
+    return jpeg.getvalue()
+
+
+def kept_city_jpeg(scene: CityScene) -> bytes:
+    """Return that picture from the call cache, which takes it if it has none."""
+    with closing(Drawings()) as drawings:
+        return drawings.picture((scene, SIZE_PX, JPEG_QUALITY), lambda: city_jpeg(scene))

@@ -3,8 +3,6 @@
 import hashlib
 import json
 from dataclasses import asdict
-from functools import lru_cache
-from io import BytesIO
 from typing import Any
 
 import numpy as np
@@ -12,7 +10,7 @@ from pydantic_core import to_json
 
 from citynav_bt.benchmark import SUCCESS_RADIUS_M, Ending, Episode, Trajectory
 from citynav_bt.errors import InputError
-from citynav_bt.report.backdrop import CityScene, city_backdrop
+from citynav_bt.report.backdrop import CityScene, city_edges
 from citynav_bt.report.ground import Ground
 from citynav_bt.report.outcome import outcome_of, stopped_on_a_guess
 from citynav_bt.report.steps import names_like_the_plan, not_sought, steps_of
@@ -76,20 +74,12 @@ def map_data(episode: Episode, ground: Ground) -> dict[str, Any]:
         "goal_radius_m": SUCCESS_RADIUS_M,
         "landmarks": episode.true_landmarks,
         "frame": ground.frame._asdict(),
-        "city": None if ground.city is None else city_picture(ground.city)[0],
+        "city": None
+        if ground.city is None
+        else {"file": city_file(ground.city), **city_edges(ground.city)},
         "tiles": list(ground.tiles),
         "labels": ground.labels,
     }
-
-
-@lru_cache(maxsize=64)
-def city_picture(scene: CityScene) -> tuple[dict[str, Any], bytes]:
-    """Return the file and edges of a scene of the built-in city, and its JPEG."""
-    backdrop = city_backdrop(scene)
-    picture = BytesIO()
-    backdrop.image.save(picture, "JPEG", quality=85)
-    edges = {edge: getattr(backdrop, edge) for edge in ("west", "east", "south", "north")}
-    return {"file": city_file(scene), **edges}, picture.getvalue()
 
 
 def city_file(scene: CityScene) -> str:

@@ -13,7 +13,8 @@ import numpy as np
 from citynav_bt.benchmark import Trajectory
 from citynav_bt.errors import InputError
 from citynav_bt.experiments.comparison import ComparedRun, Comparison
-from citynav_bt.report.episode_data import city_picture, map_data
+from citynav_bt.report.backdrop import city_jpeg
+from citynav_bt.report.episode_data import city_file, map_data
 from citynav_bt.report.glossary import glossary
 from citynav_bt.report.ground import Ground
 from citynav_bt.report.outcome import outcome_of
@@ -81,8 +82,8 @@ class _Gatherer:
         ground = Ground.under(episode, places_of(episode, both, None), both, None, self._streets)
         self.tiles |= ground.tiles
         if ground.city is not None:
-            place, jpeg = city_picture(ground.city)
-            self.cities[place["file"]] = f"data:image/jpeg;base64,{base64.b64encode(jpeg).decode()}"
+            jpeg = base64.b64encode(city_jpeg(ground.city)).decode()
+            self.cities[city_file(ground.city)] = f"data:image/jpeg;base64,{jpeg}"
         row = parting_row(one, other)
         flights = [self._flight(*each, row) for each in zip(names, results, strict=True)]
         return map_data(episode, ground) | {"parting_row": row, "flights": flights}

@@ -10,11 +10,10 @@ from typing import Any
 
 import numpy as np
 
-from citynav_bt.report.backdrop import city_scene
+from citynav_bt.report.backdrop import city_jpeg, city_scene
 from citynav_bt.report.episode_data import (
     FILES,
     city_file,
-    city_picture,
     finished_data,
     flight_data,
     result_row,
@@ -109,7 +108,7 @@ class Site:
             self.run.manifest.update(open_run(self.run.path).manifest)  # flying adds to it
             return render_report(self.run, self.summary, list(self.rows.values()), served=True)
         if name in self._cities:
-            return city_picture(self._cities[name])[1]
+            return city_jpeg(self._cities[name])
         if tile := re.fullmatch(rf"{FILES}/streets_(-?\d{{1,6}}_-?\d{{1,6}})\.js", name):
             kept = self._holds(tile_path(self.run.path, tile[1]))
             return script("tileLoaded", tile[1], self._streets.tile(tile[1])) if kept else None

@@ -10,11 +10,10 @@ import jinja2
 
 from citynav_bt.benchmark import Episode
 from citynav_bt.files import write_whole
-from citynav_bt.report.backdrop import city_scene
+from citynav_bt.report.backdrop import city_jpeg, city_scene, kept_city_jpeg
 from citynav_bt.report.episode_data import (
     FILES,
     city_file,
-    city_picture,
     finished_data,
     result_row,
     script,
@@ -49,15 +48,18 @@ _SCRIPTS = (
 )
 
 
-def write_report(run: Run) -> Path:
-    """Write the report of a run's finished episodes, and return the page's path."""
+def write_report(run: Run, cache: bool = False) -> Path:
+    """Write the report of a run's finished episodes, and return the page's path.
+
+    With `cache`, the pictures of cities are kept in the call cache.
+    """
     rows: list[dict[str, Any]] = []
     with saving(run.path):
         (run.path / FILES).mkdir(exist_ok=True)
         stamps, streets = Stamps(run.path), RunStreets(run)
         results = _write_episodes(run, stamps, streets, rows)
         summary = summarise_run(run.manifest, run.episodes, results)
-        _write_ground(run, stamps, streets, [run.episodes[row["id"]] for row in rows])
+        _write_ground(run, stamps, streets, [run.episodes[row["id"]] for row in rows], cache)
         stamps.save()
         write_whole(run.path / PAGE, render_report(run, summary, rows))
     return run.path / PAGE
@@ -82,10 +84,12 @@ def _write_episodes(
         yield result
 
 
-def _write_ground(run: Run, stamps: Stamps, streets: RunStreets, flown: list[Episode]) -> None:
+def _write_ground(
+    run: Run, stamps: Stamps, streets: RunStreets, flown: list[Episode], cache: bool
+) -> None:
     for scene in set(filter(None, map(city_scene, flown))):
         if not stamps.is_fresh(city_file(scene)):
-            stamps.write(city_file(scene), city_picture(scene)[1])
+            stamps.write(city_file(scene), kept_city_jpeg(scene) if cache else city_jpeg(scene))
     for name in tiles_in(run.path):
         if not stamps.is_fresh(file := f"{FILES}/streets_{name}.js"):
             stamps.write(file, script("tileLoaded", name, streets.tile(name)))

@@ -6,6 +6,7 @@ import time
 import traceback
 from collections import defaultdict
 from collections.abc import Callable
+from contextlib import nullcontext
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -20,6 +21,7 @@ from citynav_bt.models import ModelSet
 from citynav_bt.models.roles import Call, Models
 from citynav_bt.osm import Extract, read_extract
 from citynav_bt.policy.needs import refuse_fixed_camera
+from citynav_bt.runs.drawings import keeping_views
 from citynav_bt.runs.flight import Flight
 from citynav_bt.runs.folder import trace_folder
 from citynav_bt.runs.limits import LimitWatch
@@ -108,6 +110,12 @@ class EpisodeLoop:
         self, episode: Episode, simulator: Simulator, watch: LeafWatcher | None = None
     ) -> EpisodeResult:
         """Fly, score, trace and learn from an episode. An outage leaves it unfinished."""
+        with keeping_views(simulator) if self.options.cache else nullcontext():
+            return self._fly(episode, simulator, watch)
+
+    def _fly(
+        self, episode: Episode, simulator: Simulator, watch: LeafWatcher | None
+    ) -> EpisodeResult:
         began = time.perf_counter()
         protocol = self.options.rules
         simulator.reset(episode.scene_id, episode.start)

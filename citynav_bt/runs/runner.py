@@ -45,7 +45,7 @@ def fly_run(
     prepared: PreparedRun,
     out: Path | None,
     watch: Watcher | None,
-    write_report: Callable[[Run], object],
+    write_report: Callable[[Run, bool], object],  # told whether it may use the call cache
 ) -> Run:
     """Fly a run into a folder. A run that an outage stops still gets its summary and report."""
     options = prepared.options
@@ -64,7 +64,7 @@ def fly_run(
         except (InputError, OutageError) as error:
             with suppress(OutageError):  # the disk may be what failed
                 writer.finish()
-                write_report(run)
+                write_report(run, False)  # the cache may be what failed
             if isinstance(error, InputError):
                 raise
             cause = str(error).removesuffix(".")
@@ -74,7 +74,7 @@ def fly_run(
             raise
         tracker.running("writing the report")
         writer.finish()
-        write_report(run)
+        write_report(run, options.cache)
     return run
 
 

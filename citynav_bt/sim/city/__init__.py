@@ -4,7 +4,7 @@ from citynav_bt.sim.city.chart import draw_map
 from citynav_bt.sim.city.city import NOTHING, City, build_city, default_start
 from citynav_bt.sim.city.episodes import generate_episodes
 from citynav_bt.sim.city.errands.episodes import varied_episodes
-from citynav_bt.sim.city.render import Frame, TopDown, render, top_down
+from citynav_bt.sim.city.render import Frame, TopDown, render, top_down, top_down_extent
 from citynav_bt.sim.city.scenes import (
     TRAINING_SCENES,
     UNSEEN_SCENES,
@@ -38,6 +38,7 @@ __all__ = [
     "generate_episodes",
     "render",
     "top_down",
+    "top_down_extent",
     "varied_episodes",
     "world_named",
 ]

@@ -2,7 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from citynav_bt.errors import CityNavError, InputError, did_you_mean
@@ -29,10 +29,10 @@ class RenderedSimulator(ABC):
     def __init__(
         self, size: int = 512, height: int | None = None, lighting: str | None = None
     ) -> None:
-        self._size = (size, size if height is None else height)
-        if not all(1 <= side <= LARGEST_SIDE_PX for side in self._size):
+        self.size = (size, size if height is None else height)
+        if not all(1 <= side <= LARGEST_SIDE_PX for side in self.size):
             raise InputError(
-                f"The city cannot draw {self._size[0]} x {self._size[1]} images. "
+                f"The city cannot draw {self.size[0]} x {self.size[1]} images. "
                 f"Give each side 1 to {LARGEST_SIDE_PX} pixels."
             )
         if lighting is not None and lighting not in LIGHTINGS:
@@ -42,6 +42,7 @@ class RenderedSimulator(ABC):
         self._lighting = None if lighting is None else LIGHTINGS[lighting]
         self._opened: World | None = None
         self._pose = Pose(0, 0, 0)
+        self.view_from: Callable[[Pose], View] = self.drawn_from  # a run puts its cache between
 
     @abstractmethod
     def world_of(self, scene_id: str) -> World:
@@ -59,12 +60,12 @@ class RenderedSimulator(ABC):
         return self.look_tilted(turns, self._pose.pitch)
 
     def look_tilted(self, turns: Sequence[float], pitch: float) -> list[View]:
-        views = []
-        for turn in turns:
-            camera = replace(self._pose.turned(turn).moved(CAMERA_AHEAD_M), pitch=pitch)
-            frame = render(self._world, camera, *self._size, lighting=self._lighting)
-            views.append(View(frame.rgb, frame.depth, camera, FOV))
-        return views
+        cameras = (self._pose.turned(turn).moved(CAMERA_AHEAD_M) for turn in turns)
+        return [self.view_from(replace(camera, pitch=pitch)) for camera in cameras]
+
+    def drawn_from(self, camera: Pose) -> View:
+        frame = render(self._world, camera, *self.size, lighting=self._lighting)
+        return View(frame.rgb, frame.depth, camera, FOV)
 
     def close(self) -> None:
         self._opened = None
@@ -77,11 +78,11 @@ class RenderedSimulator(ABC):
 
     def _collided(self) -> bool:
         camera = self._pose.moved(CAMERA_AHEAD_M)
-        width, height = self._size
+        width, height = self.size
         longest_ray = math.hypot(1, 1, height / width)  # for a metre of depth, at the corners
         if self._world.solids.clearance_m(camera.position) > NEAR_M * longest_ray + 0.1:
             return False
-        return collided(cast_depth(self._world, camera, *self._size))
+        return collided(cast_depth(self._world, camera, *self.size))
 
 
 class CitySimulator(RenderedSimulator):
@@ -96,6 +97,12 @@ class CitySimulator(RenderedSimulator):
     ) -> None:
         super().__init__(size, height, lighting)
         self.world_name = world_named(world)
+
+    @property
+    def showing(self) -> tuple[object, ...]:
+        """All that decides a view, besides its camera."""
+        lighting = self._lighting or self._world.lighting
+        return (self.world_name, self._world.scene_id, lighting.name, self.size)
 
     def world_of(self, scene_id: str) -> World:
         return build_city(scene_id, self.world_name)
