@@ -11,7 +11,7 @@ import shapely
 from numpy.typing import NDArray
 
 from citynav_bt.geometry import Position
-from citynav_bt.perception.patches import FINEST_M, MOST_SPOTS, Patch, Spots, thinned
+from citynav_bt.perception.patches import FINEST_M, MOST_SPOTS, Patch, Spots, median_of, thinned
 
 DEEPEST_GUESS_M = 20.0  # a thing seen only from the front is as deep as it is wide, up to this
 ROOF_SHOWS = math.radians(7)
@@ -66,7 +66,7 @@ class Extent:
             return 0.0
         squares_m2 = _squared_gaps(self.footprint, self.footprint)
         np.fill_diagonal(squares_m2, np.inf)
-        return float(np.median(np.sqrt(squares_m2.min(axis=0))))
+        return float(median_of(np.sqrt(squares_m2.min(axis=0))))
 
     @cached_property
     def radius_m(self) -> float:

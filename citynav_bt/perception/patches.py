@@ -2,6 +2,8 @@
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -39,7 +41,7 @@ class Patch:
     whole: bool  # neither the frame nor anything nearer cuts it short
     apart: bool  # it is in one piece, with open space on both sides
 
-    @property
+    @cached_property
     def range_m(self) -> float:
         return math.dist(self.camera[:2], self.spots.mean(axis=0))
 
@@ -52,35 +54,40 @@ class Patch:
 def patch_of(view: View, mask: Mask) -> Patch | None:
     """Measure what a mask covers. Return None where it has no depth."""
     relief = relief_of(view)
-    rows, columns = np.divmod(np.flatnonzero(mask & np.isfinite(relief.z)), mask.shape[1])
-    if not len(rows):
-        return None
-    on_ground = relief.ground[rows, columns]
-    flat = bool(on_ground.mean() >= FLAT_SHARE)
-    rows, columns = rows[on_ground == flat], columns[on_ground == flat]
-    if not flat:
-        kept = _without_strays(view.depth[rows, columns], rows)
-        rows, columns = rows[kept], columns[kept]
-    z = relief.z[rows, columns]
-    some = np.random.default_rng(0).integers(len(rows), size=MOST_PIXELS)
-    some = some if len(rows) > MOST_PIXELS else np.arange(len(rows))
-    spots = view.lift(rows[some], columns[some])[:, :2]
-    pixels = view.rgb[rows[some], columns[some]]
-    looks = np.median(pixels, axis=0) / 255, Shares(pixels, view), usual_shares(view)
     height, width = mask.shape
+    pixels = np.flatnonzero(mask & np.isfinite(relief.z))
+    if not len(pixels):
+        return None
+    on_ground = relief.ground.take(pixels)
+    flat = bool(np.count_nonzero(on_ground) / len(pixels) >= FLAT_SHARE)
+    pixels = pixels[on_ground == flat]
+    if not flat:
+        pixels = pixels[_without_strays(view.depth.take(pixels), pixels // width)]
+    z, rows = relief.z.take(pixels), pixels // width
+    columns = pixels - rows * width
+    some = np.arange(len(pixels))
+    if len(pixels) > MOST_PIXELS:
+        some = np.random.default_rng(0).integers(len(pixels), size=MOST_PIXELS)
+    spots = view.lift(rows[some], columns[some])[:, :2]
+    rgb = view.rgb.reshape(-1, 3).take(pixels[some], axis=0)
+    colour = np.array([median_of(channel) for channel in rgb.T.astype(np.int32)]) / 255
+    looks = colour, Shares(rgb, view), usual_shares(view)
     at_side = bool(columns.min() == 0 or columns.max() == width - 1)
-    at_top, at_bottom = bool(rows.min() == 0), bool(rows.max() == height - 1)
+    at_top, at_bottom = bool(rows[0] == 0), bool(rows[-1] == height - 1)
     camera = view.camera.position
     if flat:
-        level_z = float(np.median(z))
+        level_z = median_of(z)
         spots = thinned(np.vstack([spots, _between_rows(view, mask, spots, level_z)]))
-        out_of_range = np.isnan(relief.z[rows - 1, columns]).mean() * np.ptp(rows) > 0.3
+        out_of_range = np.isnan(relief.z.take(pixels - width)).mean() * np.ptp(rows) > 0.3
         cut = at_side or at_top or at_bottom or bool(out_of_range)
         return Patch(camera, spots, level_z, level_z, *looks, True, cut, True, not cut, False)
 
-    left, right = (_step_m(view, rows, columns, 0, way) for way in (-1, 1))
+    firsts = np.flatnonzero(np.diff(rows, prepend=-1))  # in each row
+    lasts = np.append(firsts[1:], len(rows)) - 1
+    left, right = _step_m(view, pixels[firsts], 0, -1), _step_m(view, pixels[lasts], 0, 1)
     highest = z <= z.min() + 1.0
-    topped = not at_top and abs(_step_m(view, rows[highest], columns[highest], -1, 0)) > _EDGE_M
+    tops = pixels[highest][np.unique(columns[highest], return_index=True)[1]]  # in each column
+    topped = not at_top and abs(_step_m(view, tops, -1, 0)) > _EDGE_M
     in_one_piece = np.bincount(columns)[columns.min() :].all()
     return Patch(
         camera,
@@ -94,6 +101,12 @@ def patch_of(view: View, mask: Mask) -> Patch | None:
         whole=topped and not (at_side or at_bottom) and min(left, right) > -_EDGE_M,
         apart=bool(in_one_piece) and not at_side and min(left, right) > _EDGE_M,
     )
+
+
+def median_of(values: NDArray[Any]) -> float:
+    """Return what `np.median` would, in a fraction of its time."""
+    ordered = np.sort(values)
+    return float((ordered[(len(ordered) - 1) // 2] + ordered[len(ordered) // 2]) / 2)
 
 
 def thinned(spots: Spots) -> Spots:
@@ -113,8 +126,10 @@ def _without_strays(depth: NDArray[np.float32], rows: Pixels) -> Mask:
     """Keep the unbroken run of ranges that stands tallest. The rest shows through or past it."""
     bins = np.floor(np.log(depth / depth.min()) / _RANGE_GAP).astype(np.intp)
     runs = np.cumsum(np.bincount(bins) == 0)[bins]
-    choices: list[Mask] = [runs == run for run in np.unique(runs)]
-    return max(choices, key=lambda own: len(np.unique(rows[own])) * own.sum() ** 0.25)
+    counts = np.bincount(runs)
+    has_row = np.zeros((len(counts), rows[-1] + 1), dtype=np.bool_)
+    has_row[runs, rows] = True
+    return np.asarray(runs == (has_row.sum(axis=1) * counts**0.25).argmax())
 
 
 def _between_rows(view: View, mask: Mask, spots: Spots, level_z: float) -> Spots:
@@ -128,14 +143,9 @@ def _between_rows(view: View, mask: Mask, spots: Spots, level_z: float) -> Spots
     return np.asarray(grid[framed][mask[rows, columns], :2])
 
 
-def _step_m(view: View, rows: Pixels, columns: Pixels, down: int, right: int) -> float:
-    """Return how much farther the scene usually is just beyond one edge of some pixels."""
-    lines, outward = (rows, columns * right) if right else (columns, rows * down)
+def _step_m(view: View, edge: Pixels, down: int, right: int) -> float:
+    """Return how much farther the scene usually is just beyond an edge, in one direction."""
     height, width = view.depth.shape
-    outermost = np.full(height + width, -(height + width))
-    np.maximum.at(outermost, lines, outward)
-    edge = np.flatnonzero(outward == outermost[lines])
-    beyond_rows = (rows[edge] + 2 * down).clip(0, height - 1)
-    beyond_columns = (columns[edge] + 2 * right).clip(0, width - 1)
-    steps = view.depth[beyond_rows, beyond_columns] - view.depth[rows[edge], columns[edge]]
-    return float(np.median(np.nan_to_num(steps, posinf=1e3)))
+    rows, columns = np.divmod(edge, width)
+    beyond = (rows + 2 * down).clip(0, height - 1), (columns + 2 * right).clip(0, width - 1)
+    return median_of(np.nan_to_num(view.depth[beyond] - view.depth[rows, columns], posinf=1e3))
