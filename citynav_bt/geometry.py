@@ -141,21 +141,24 @@ class View:
         height, width = self.depth.shape
         right = (columns + 0.5 - width / 2) / self.focal_px
         down = (rows + 0.5 - height / 2) / self.focal_px
-        in_camera = np.stack([np.ones_like(right), right, down], axis=-1)
-        return np.asarray(in_camera @ self.camera.rotation.T, dtype=np.float64)
+        # Each coordinate lies in one piece, as NumPy is slow over rows of three.
+        in_camera = np.array([np.ones_like(right), right, down]).reshape(3, -1)
+        return np.asarray((self.camera.rotation @ in_camera).T.reshape(*right.shape, 3))
 
     def lift(self, rows: NDArray[np.integer], columns: NDArray[np.integer]) -> Points:
         """Return the world points of those pixels that have a depth."""
         depth = self.depth[rows, columns]
         known = np.isfinite(depth)
         offsets = self.rays(rows[known], columns[known]) * depth[known, None]
-        return np.asarray(offsets + np.array(self.camera.position))
+        return np.ascontiguousarray(offsets + np.array(self.camera.position))
 
     def project(self, points: Points) -> NDArray[np.float64]:
         """Return each world point's (row, column, depth). Depth is negative behind the camera."""
         height, width = self.depth.shape
-        ahead, right, down = ((points - np.array(self.camera.position)) @ self.camera.rotation).T
+        ahead, right, down = (
+            self.camera.rotation.T @ (np.asfortranarray(points) - self.camera.position).T
+        )
         scale = self.focal_px / np.maximum(np.abs(ahead), 1e-9)
         rows = down * scale + height / 2 - 0.5
         columns = right * scale + width / 2 - 0.5
-        return np.stack([rows, columns, ahead], axis=-1)
+        return np.array([rows, columns, ahead]).T
