@@ -3,7 +3,8 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
+from statistics import fmean
 
 import numpy as np
 import scipy
@@ -85,7 +86,7 @@ def _squared_gaps(some: Spots, others: Spots) -> NDArray[np.float64]:
 
 def fused(patches: Sequence[Patch], weights: Sequence[float]) -> Extent:
     """Return the extent that some patches of one object agree on."""
-    flat = bool(np.average([each.flat for each in patches], weights=weights) > 0.5)
+    flat = bool(fmean([each.flat for each in patches], weights) > 0.5)
     alike = [index for index, each in enumerate(patches) if each.flat == flat]
     patches, votes = [patches[index] for index in alike], np.array(weights)[alike]
     if flat:
@@ -100,7 +101,7 @@ def fused(patches: Sequence[Patch], weights: Sequence[float]) -> Extent:
         footprint,
         top_z,
         height_m=max(ground_z - top_z, 0.0),
-        colour=np.average([each.colour for each in patches], axis=0, weights=votes),
+        colour=votes / votes.sum() @ np.array([each.colour for each in patches]),
         flat=flat,
         whole=any(each.whole for each in patches),
         cut=all(each.cut for each in patches),
@@ -111,6 +112,11 @@ def overlap(one: Extent, other: Extent) -> float:
     """Return how well two extents fit as one object: 0 if they do not, and at most 1."""
     if math.dist(one.middle[:2], other.middle[:2]) > one.radius_m + other.radius_m + TOUCHING_M:
         return 0.0
+    return _shared(one, other)
+
+
+@lru_cache(maxsize=256)  # a new extent is tried as a known object, and then as a piece of one
+def _shared(one: Extent, other: Extent) -> float:
     squares_m2 = _squared_gaps(one.footprint, other.footprint)
     less, more = sorted(
         float((squares_m2.min(axis=axis) <= (TOUCHING_M + extent.spacing_m / 2) ** 2).mean())
@@ -190,8 +196,8 @@ def _filled(spots: Spots, patches: Sequence[Patch], best: Patch) -> Spots:
     cell_m = max(math.sqrt(hull.area / (0.8 * MOST_SPOTS)), FINEST_M)
     low, high = np.reshape(hull.bounds, (2, 2))
     steps = np.ceil((high - low) / 2 / cell_m)
-    axes = [np.arange(-count, count + 1) * cell_m for count in steps]
-    grid = np.stack(np.meshgrid(*axes), axis=-1).reshape(-1, 2) + (low + high) / 2
+    north, east = (np.arange(-count, count + 1) * cell_m for count in steps)
+    grid = np.column_stack([np.tile(north, len(east)), east.repeat(len(north))]) + (low + high) / 2
     grid = grid[shapely.contains_xy(hull, *grid.T)]
     if from_above and len(grid):  # so a yard or the inside of an L would have shown as roof
         grid = grid[_squared_gaps(spots, grid).min(axis=0) <= max(1.5 * cell_m, TOUCHING_M) ** 2]

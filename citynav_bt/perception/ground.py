@@ -87,7 +87,7 @@ class Ground:
         if self.plane is None:
             return
         self._make_room(here)
-        ranges_m = np.linalg.norm(points[:, :2] - here, axis=1)
+        ranges_m = np.hypot(*(points[:, :2] - here).T)
         tall = self.plane.z_at(points[:, :2]) - points[:, 2] > TALL_M + 0.01 * ranges_m
         self._sums[(*(self._cells(points[tall, :2]) - self._first).T, 5)] = 1
         self._paint(view, self.plane)
@@ -132,9 +132,7 @@ class Ground:
         if height_m <= 0:
             return
         reach_m = min(RANGE_M, math.sqrt(COARSEST_PIXEL_M * view.focal_px * height_m))
-        reach = int(reach_m / CELL_M)
-        around = np.indices((2 * reach + 1,) * 2).reshape(2, -1).T - reach
-        cells = around[np.hypot(*around.T) <= reach] + self._cells(plane.centre)
+        cells = self._cells_before(view, plane, int(reach_m / CELL_M))
         spots = self._origin + cells * CELL_M
         z = plane.z_at(spots)
         for _ in range(2):  # the second time at the height that the first showed
@@ -150,12 +148,29 @@ class Ground:
         weighted = values / (pixel_m[:, None] + 0.3) ** 2
         self._sums[(*(cells[there] - self._first).T, slice(5))] += weighted[there]
 
+    def _cells_before(self, view: View, plane: Plane, reach: int) -> Cells:
+        """Return those within some cells of the camera whose ground may be in its frame."""
+        north, east = np.ogrid[-reach : reach + 1, -reach : reach + 1]
+        centre = self._cells(plane.centre)
+        middle = self._origin + centre * CELL_M
+        offset = np.append(middle, plane.z_at(middle)) - view.camera.position
+        steps = CELL_M * np.column_stack([np.eye(2), plane.slope])
+        ahead, right = (
+            offset @ axis + north * (steps[0] @ axis) + east * (steps[1] @ axis)
+            for axis in view.camera.rotation.T[:2]
+        )
+        in_wedge = np.abs(right) <= ahead * math.tan(view.fov / 2) + CELL_M
+        return np.asarray(np.argwhere(in_wedge & (north**2 + east**2 <= reach**2)) - reach + centre)
+
 
 def _look_up(view: View, points: Points) -> tuple[Raster, Cells, Points]:
     """Return which points have a pixel with a depth, those pixels, and what they show."""
     projected = view.project(points)
     pixels = np.rint(projected[:, :2].clip(-1, 1e5)).astype(np.intp)
-    framed = (projected[:, 2] > 0) & ((pixels >= 0) & (pixels < view.depth.shape)).all(axis=1)
+    (rows, columns), (height, width) = pixels.T, view.depth.shape
+    framed = (
+        (projected[:, 2] > 0) & (rows >= 0) & (rows < height) & (columns >= 0) & (columns < width)
+    )
     framed[framed] = np.isfinite(view.depth[tuple(pixels[framed].T)])
     return framed, pixels[framed], view.lift(*pixels[framed].T)
 

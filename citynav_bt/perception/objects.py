@@ -296,12 +296,14 @@ def _fit(known: Extent, new: Extent) -> float:
 
 
 def _are_one(one: Track, other: Track) -> bool:
-    weaker, stronger = sorted((one.best_score, other.best_score))
     if not (one.extent.is_measured and other.extent.is_measured):
         return False
     if overlap(one.extent, other.extent) >= 0.6:
         return True
-    return weaker >= STRONG_SHARE * stronger and are_pieces(one.extent, other.extent)
+    if not are_pieces(one.extent, other.extent):
+        return False
+    weaker, stronger = sorted((one.best_score, other.best_score))
+    return weaker >= STRONG_SHARE * stronger
 
 
 def _extent_of(glimpses: list[Glimpse]) -> Extent:

@@ -49,7 +49,7 @@ class Obstacles:
 
     def has_seen(self, position: Position) -> bool:
         """Tell whether a recent view, from near enough to be trusted, looked through a place."""
-        for view in self._views:
+        for view in reversed(self._views):
             row, column, depth = view.project(np.array([position]))[0]
             height, width = view.depth.shape
             inside = 0.1 < row / height < 0.9 and 0.1 < column / width < 0.9

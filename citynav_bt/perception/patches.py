@@ -115,11 +115,12 @@ def thinned(spots: Spots) -> Spots:
     north_m, east_m = (axis - axis.min() for axis in spots.T)
     while True:
         cells = np.floor(north_m / cell_m) + np.floor(east_m / cell_m) * 2.0**20
-        filled, counts = np.unique(cells, return_counts=True)
-        if len(counts) <= MOST_SPOTS:
-            cell = np.searchsorted(filled, cells)
-            return np.column_stack([np.bincount(cell, axis) / counts for axis in spots.T])
-        cell_m *= max(math.sqrt(len(counts) / MOST_SPOTS), 1.15)
+        count = 1 + np.count_nonzero(np.diff(np.sort(cells)))
+        if count <= MOST_SPOTS:
+            break
+        cell_m *= max(math.sqrt(count / MOST_SPOTS), 1.15)
+    _, cell, counts = np.unique(cells, return_inverse=True, return_counts=True)
+    return np.column_stack([np.bincount(cell, axis) / counts for axis in spots.T])
 
 
 def _without_strays(depth: NDArray[np.float32], rows: Pixels) -> Mask:

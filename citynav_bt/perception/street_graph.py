@@ -72,13 +72,14 @@ def _steps_m(line: Floats) -> Floats:
 def along(line: Floats, distances_m: Floats) -> Floats:
     """Return the spots at some distances along a line, or its end."""
     reached_m = np.concatenate([[0.0], _steps_m(line).cumsum()])
-    return np.column_stack([np.interp(distances_m, reached_m, each) for each in line.T])
+    return np.array([np.interp(distances_m, reached_m, each) for each in line.T]).T
 
 
 def heading_of(line: Floats, from_m: float = 0.0) -> float:
     """Return the direction in which a line leaves its start."""
     from_m = min(from_m, length_of(line) / 3)
-    north, east = np.diff(along(line, np.array([from_m, from_m + ARM_M])), axis=0)[0]
+    first, last = along(line, np.array([from_m, from_m + ARM_M]))
+    north, east = last - first
     return math.atan2(east, north)
 
 
@@ -150,7 +151,9 @@ class _Tracing:
         return StreetGraph(tuple(nodes.values()), tuple(links), 2 * self._half_m)
 
     def _half_width_m(self, spot: Floats) -> float:
-        return float(self._mosaic.at(self._half_widths_m, spot))
+        """The spot must be on a line. This is asked too often for `Mosaic.at`."""
+        row, column = (spot - self._mosaic.corner) / CELL_M
+        return float(self._half_widths_m[int(row), int(column)])
 
     def _runs_on(self, arm: Floats) -> bool:
         """Say whether the street past the start of an arm meets the unseen before its own end."""

@@ -122,6 +122,8 @@ class _Survey:
 
     @cached_property
     def graph(self) -> StreetGraph:
+        if not (self._remembered or self.mosaic.seen.any()):
+            return StreetGraph()
         if not self._remembered:
             return trace_streets(self.mosaic, self.roadway)
         return trace_streets(*with_lines(self.mosaic, self.roadway, self._remembered))
