@@ -132,7 +132,7 @@ class AerialVlnEpisode(BaseModel):
             goal=self.goals[0].position if self.goals else goal,
             reference=self.reference_path,
             actions=self.actions or None,
-            true_landmarks=tuple(TrueLandmark(**dict(mark)) for mark in self.true_landmarks),
+            true_landmarks=tuple(TrueLandmark(**vars(mark)) for mark in self.true_landmarks),
             tags=self.tags,
             plan_json=self.plan,
             course=None if self.course is None else self.course.to_course(),

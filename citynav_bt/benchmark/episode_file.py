@@ -3,10 +3,12 @@
 import gzip
 import json
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import msgspec
 from pydantic import BaseModel, Field
 
 from citynav_bt.benchmark.aerialvln import AerialVlnEpisode, aerialvln_entry
@@ -51,7 +53,7 @@ def load_episodes(path: str | Path) -> list[Episode]:
 
 
 def _read(path: Path) -> list[Episode]:
-    document = parse_json(read_text(path), path, object_hook=_packed)
+    document = _document(read_text(path), path)
     match document:
         case {"navigation_tasks": _} if "episodes" not in document:
             return enriched_episodes(document, str(path))
@@ -70,7 +72,19 @@ def _read(path: Path) -> list[Episode]:
         episodes.append(_in_its_layout(entry, where).to_episode(header.world))
     origin = Origin(header.origin.lat, header.origin.lon) if header.origin else None
     protocol = None if header.protocol is None else _protocol(header.protocol, path)
+    if origin is None and protocol is None:
+        return episodes
     return [replace(episode, origin=origin, protocol=protocol) for episode in episodes]
+
+
+def _document(text: str, path: Path) -> Any:
+    """msgspec is the quicker. What it refuses, such as NaN, `json` reads or names the fault of."""
+    with suppress(msgspec.DecodeError, UnicodeError, KeyError, RecursionError):
+        parts = msgspec.json.decode(text, type=dict[str, msgspec.Raw])
+        entries = msgspec.json.decode(parts.pop("episodes"), type=list[msgspec.Raw])
+        episodes = [_packed(msgspec.json.decode(entry, type=dict)) for entry in entries]
+        return {key: msgspec.json.decode(it) for key, it in parts.items()} | {"episodes": episodes}
+    return parse_json(text, path, object_hook=_packed)
 
 
 def _protocol(name: str, path: Path) -> str:

@@ -1,6 +1,5 @@
 """A run's page and its files, made on demand from a folder that may still be growing."""
 
-import json
 import os
 import re
 import time
@@ -78,7 +77,7 @@ class Site:
                 if not line.endswith(b"\n"):
                     break
                 if line.strip():
-                    result = EpisodeResult.model_validate(json.loads(line))
+                    result = EpisodeResult.of_line(line)
                     cause = cause_in(self.run, result)
                     self.rows[result.episode_id] = result_row(self.run, result, cause)
                     self._offsets[result.episode_id] = self._read_to
@@ -129,7 +128,7 @@ class Site:
         if episode_id in self._offsets:
             with (self.run.path / RESULTS).open("rb") as lines:
                 lines.seek(self._offsets[episode_id])
-                result = EpisodeResult.model_validate(json.loads(lines.readline()))
+                result = EpisodeResult.of_line(lines.readline())
             earlier = read_reflown(self.run).get(episode_id)
             return script("episodeLoaded", *finished_data(self.run, result, self._streets, earlier))
         if snapshot is None:

@@ -1,11 +1,10 @@
 """Reads a run's folder, finished or not."""
 
 import hashlib
-import json
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -29,6 +28,7 @@ def trace_folder(run_folder: Path, episode_id: str) -> Path:
     return run_folder.joinpath(TRACES, trace_name(episode_id))
 
 
+@lru_cache(maxsize=16)
 def trace_name(episode_id: str) -> str:
     readable = re.sub(r"[^A-Za-z0-9]+", "-", episode_id)[:40].strip("-")
     digest = hashlib.sha256(episode_id.encode(errors="surrogatepass")).hexdigest()
@@ -98,7 +98,7 @@ def read_results(path: Path) -> Iterator[tuple[EpisodeResult, int, int]]:
             if not line.strip():
                 continue
             try:
-                result = EpisodeResult.model_validate(json.loads(line))
+                result = EpisodeResult.of_line(line)
             except (ValueError, RecursionError) as error:
                 if not line.endswith(b"\n"):
                     return

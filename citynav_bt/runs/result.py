@@ -1,5 +1,7 @@
 """What came of one episode: a line of `episodes.jsonl`."""
 
+import json
+
 from pydantic import BaseModel, ConfigDict
 
 from citynav_bt.benchmark import Difficulty, Ending, Metrics
@@ -70,6 +72,13 @@ class EpisodeResult(BaseModel):
     cost: dict[str, Cost]  # by prompt, or by role for calls with no prompt
     cause: Cause | None = None  # of a failure; version 0.1.0 stored none
     trajectory: list[tuple[float, float, float, float]]
+
+    @classmethod
+    def of_line(cls, line: bytes) -> "EpisodeResult":
+        try:
+            return cls.model_validate_json(line)
+        except ValueError:  # a BOM or half of a surrogate pair, or else a fault to be named
+            return cls.model_validate(json.loads(line))
 
     @property
     def succeeded(self) -> bool | None:

@@ -20,7 +20,7 @@ def summarise_run(
     events: Counter[str] = Counter()
     limits: Counter[str] = Counter()
     causes = []
-    costs: defaultdict[str, Cost] = defaultdict(Cost)
+    amounts: defaultdict[str, defaultdict[str, Any]] = defaultdict(lambda: defaultdict(int))
     for result in results:
         scores.append(Result(episodes[result.episode_id], result.ending, result.metrics))
         if result.contacts is not None:
@@ -32,8 +32,10 @@ def summarise_run(
             causes.append(result.cause)
         limits.update(filter(None, [result.limit]))
         for name, cost in result.cost.items():
-            costs[name] += cost
+            for unit, amount in vars(cost).items():
+                amounts[name][unit] += amount
 
+    costs = {name: Cost(**each) for name, each in amounts.items()}
     spent = sum(costs.values(), Cost())
     return {
         "format": manifest["format"],

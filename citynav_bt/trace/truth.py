@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 
 import numpy as np
 import shapely
@@ -86,6 +87,7 @@ def places_of(episode: Episode, flown: ArrayLike, trace: Trace | None) -> NDArra
     return np.concatenate([path[:, :2] for path in paths])
 
 
+@lru_cache(maxsize=4096)
 def _likeness(phrase: str, true_phrase: str) -> float:
     """Return the share of their words in common, or 0 if they have only a describing word."""
     words, true_words = (re.findall(r"\w+", text.casefold()) for text in (phrase, true_phrase))
