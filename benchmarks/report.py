@@ -39,9 +39,9 @@ def cheap_flights():
     return [*arguments, "--episodes", folder / "easy.json", "--models", folder / "oracle.yaml"]
 
 
-def citynav(*arguments, package=ROOT):
+def citynav(*arguments, package=ROOT, **settings):
     command = [sys.executable, "-m", "citynav_bt", *map(str, arguments)]
-    environment = os.environ | {"PYTHONPATH": str(package), "BROWSER": "true"}
+    environment = os.environ | {"PYTHONPATH": str(package), "BROWSER": "true"} | settings
     pipes = {"stdout": subprocess.DEVNULL, "stderr": subprocess.PIPE, "text": True}
     return subprocess.Popen(command, cwd=package, env=environment, **pipes)
 
@@ -80,11 +80,17 @@ def writing(count):
         subprocess.run(archive, cwd=ROOT, check=True)
         shutil.unpack_archive(f"{release}.tar", release, filter="data")
         taken_s = {}
-        for name, package in ((RELEASE, release), ("today", ROOT), ("today, again", ROOT)):
-            if name == "today":
-                shutil.rmtree(long / "report")
+        writings = {  # the flights have left the city's map in the call cache
+            RELEASE: {"package": release},
+            "today, with an empty call cache": {"CITYNAV_CACHE": f"{scratch}/cache"},
+            "today": {},
+            "today, again": {},
+        }
+        for name, settings in writings.items():
+            if name != "today, again":
+                shutil.rmtree(long / "report", ignore_errors=True)
             began = time.monotonic()
-            taken_s[name] = cpu_seconds(citynav("report", long, package=package))
+            taken_s[name] = cpu_seconds(citynav("report", long, **settings))
             print(
                 f"{name}, {count:,} episodes: {taken_s[name]:.1f} s of CPU, "
                 f"{time.monotonic() - began:.1f} s in all, "

@@ -1,6 +1,6 @@
 """The picture under a map, where the world has one."""
 
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass
 from functools import lru_cache
 from io import BytesIO
@@ -9,8 +9,9 @@ from typing import NamedTuple
 import PIL.Image
 
 from citynav_bt.benchmark import Episode
+from citynav_bt.errors import CityNavError
 from citynav_bt.runs.drawings import Drawings
-from citynav_bt.sim.city import WORLDS, build_city, top_down, top_down_extent
+from citynav_bt.sim.city import WORLDS, build_city, street_plan, top_down, top_down_extent
 
 SIZE_PX = 1600
 JPEG_QUALITY = 85
@@ -46,7 +47,7 @@ def city_backdrop(scene: CityScene) -> Backdrop:
 
 @lru_cache(maxsize=64)
 def city_edges(scene: CityScene) -> dict[str, float]:
-    extent = top_down_extent(build_city(scene.scene_id, scene.world))
+    extent = top_down_extent(street_plan(scene.scene_id, scene.world))
     return dict(zip(("west", "east", "south", "north"), extent, strict=True))
 
 
@@ -58,6 +59,7 @@ def city_jpeg(scene: CityScene) -> bytes:
 
 
 def kept_city_jpeg(scene: CityScene) -> bytes:
-    """Return that picture from the call cache, which takes it if it has none."""
-    with closing(Drawings()) as drawings:
+    """Return that picture from the call cache. A report is still written where there is none."""
+    with suppress(CityNavError), closing(Drawings()) as drawings:
         return drawings.picture((scene, SIZE_PX, JPEG_QUALITY), lambda: city_jpeg(scene))
+    return city_jpeg(scene)

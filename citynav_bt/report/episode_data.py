@@ -3,10 +3,11 @@
 import hashlib
 import json
 from dataclasses import asdict
+from functools import lru_cache
 from typing import Any
 
+import msgspec
 import numpy as np
-from pydantic_core import to_json
 
 from citynav_bt.benchmark import SUCCESS_RADIUS_M, Ending, Episode, Trajectory
 from citynav_bt.errors import InputError
@@ -27,6 +28,8 @@ from citynav_bt.trace.truth import places_of
 FILES = "report"  # the folder of what the page loads on demand
 LISTED_CHARACTERS = 1000  # of an instruction; the episode's own view has all of it
 
+_ENCODER = msgspec.json.Encoder(enc_hook=lambda number: number.item())  # for NumPy's
+
 
 def script(function: str, *arguments: object) -> bytes:
     """Return a call to one of the page's functions: from a disk, it can load nothing else.
@@ -38,7 +41,7 @@ def script(function: str, *arguments: object) -> bytes:
 
 def _as_json(value: object) -> bytes:
     try:
-        return value if isinstance(value, bytes) else to_json(value)
+        return value if isinstance(value, bytes) else _ENCODER.encode(value)
     except ValueError:  # half of a surrogate pair, which UTF-8 cannot hold
         return json.dumps(value, default=asdict).encode()
 
@@ -82,6 +85,7 @@ def map_data(episode: Episode, ground: Ground) -> dict[str, Any]:
     }
 
 
+@lru_cache(maxsize=64)
 def city_file(scene: CityScene) -> str:
     return f"{FILES}/city-{hashlib.sha256(json.dumps(scene).encode()).hexdigest()[:12]}.jpg"
 

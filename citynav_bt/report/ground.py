@@ -43,7 +43,7 @@ class Ground:
         """Return the ground under some places. The flight and its plan choose the labels."""
         held = Bounds.of(places)
         side_m = max(MARGIN * max(held.north - held.south, held.east - held.west), MIN_SPAN_M)
-        frame = Bounds.of([held.centre]).widened(side_m / 2)
+        frame = Bounds(*held.centre, *held.centre).widened(side_m / 2)
         tiles = streets.around(places) if episode.origin else {}
         labels = labels_of(tiles.values(), frame, flown, trace) if tiles else []
         return cls(frame, city_scene(episode), tiles, labels)

@@ -36,18 +36,26 @@ class Stamps:
             self._stamps = _ADAPTER.validate_json((folder / STAMPS).read_bytes())
         (folder / STAMPS).unlink(missing_ok=True)
 
-        read = [*sorted(Path(__file__).parent.glob("*.py")), folder / TASKS]
+        code = hash_code(map(Path.read_bytes, sorted(Path(__file__).parent.glob("*.py"))))
         tiles = [(name, version_of(tile_path(folder, name))) for name in tiles_in(folder)]
-        self._shared = _digest(hash_code(map(Path.read_bytes, read)), package_hash(), tiles)
+        self._shared = _digest(code, package_hash(), version_of(folder / TASKS), tiles)
 
     def is_fresh(self, file: str, *sources: object) -> bool:
         """Tell whether a file is whole, and was made from the same sources by the same code."""
+        if file not in self._stamps:
+            return False
         found = version_of(self._folder / file)
-        stamp = self._stamps.get(file)
-        return found is not None and stamp == (_digest(self._shared, sources), found[0])
+        return found is not None and self._stamps[file] == (
+            _digest(self._shared, sources),
+            found[0],
+        )
 
     def write(self, file: str, content: bytes, *sources: object) -> None:
-        write_whole(self._folder / file, content, sync=False)
+        try:  # a new file needs no draft: one that is cut short has no stamp
+            with (self._folder / file).open("xb") as new:
+                new.write(content)
+        except FileExistsError:
+            write_whole(self._folder / file, content, sync=False)
         self._stamps[file] = (_digest(self._shared, sources), len(content))
 
     def save(self) -> None:

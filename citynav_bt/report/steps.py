@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import pairwise, takewhile
 from typing import Any
 
 import numpy as np
@@ -198,9 +199,10 @@ def _time_the_rest(
             row, unsure = step.done_row, bool(step.warning)
         else:
             step.done_row, step.unsure = row, unsure
-    rising = np.diff(flown[:, 2]) < 0
-    if steps and 0 not in accounted and plan.steps[0].get("do") == "climb" and rising[:1].any():
-        steps[0].done_row, steps[0].unsure = int(np.cumprod(rising).sum()), False
+    if steps and 0 not in accounted and plan.steps[0].get("do") == "climb":
+        moves = pairwise(flown[:, 2].tolist())
+        if climbs := len(list(takewhile(lambda z: z[1] < z[0], moves))):
+            steps[0].done_row, steps[0].unsure = climbs, False
 
 
 def _warn(steps: Sequence[ShownStep], episode: Episode, trace: Trace) -> None:

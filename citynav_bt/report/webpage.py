@@ -48,7 +48,7 @@ _SCRIPTS = (
 )
 
 
-def write_report(run: Run, cache: bool = False) -> Path:
+def write_report(run: Run, cache: bool = True) -> Path:
     """Write the report of a run's finished episodes, and return the page's path.
 
     With `cache`, the pictures of cities are kept in the call cache.

@@ -64,7 +64,7 @@ def fly_run(
         except (InputError, OutageError) as error:
             with suppress(OutageError):  # the disk may be what failed
                 writer.finish()
-                write_report(run, False)  # the cache may be what failed
+                write_report(run, options.cache)
             if isinstance(error, InputError):
                 raise
             cause = str(error).removesuffix(".")

@@ -84,3 +84,13 @@ def test_a_rerun_draws_neither_views_nor_its_map_unless_the_cache_is_off(tmp_pat
     assert (one.views, one.trajectory) == (other.views, other.trajectory)
     (picture,) = first.path.glob("report/city-*.jpg")
     assert (again.path / "report" / picture.name).read_bytes() == picture.read_bytes()
+
+
+def test_a_report_has_its_map_though_the_cache_is_damaged(tmp_path):
+    run = api.run(CLIMB, sim="city?size=32", models=FakeModels(), instruction="Up.", out=tmp_path)
+    (picture,) = tmp_path.glob("report/city-*.jpg")
+    drawn = picture.read_bytes()
+    picture.unlink()
+    cache_file().write_text("This is no database. " * 100)
+    api.write_report(run)
+    assert picture.read_bytes() == drawn

@@ -1,7 +1,7 @@
 """The built-in city: a seeded, ray-cast world with its own episodes."""
 
 from citynav_bt.sim.city.chart import draw_map
-from citynav_bt.sim.city.city import NOTHING, City, build_city, default_start
+from citynav_bt.sim.city.city import NOTHING, City, build_city, default_start, street_plan
 from citynav_bt.sim.city.episodes import generate_episodes
 from citynav_bt.sim.city.errands.episodes import varied_episodes
 from citynav_bt.sim.city.render import Frame, TopDown, render, top_down, top_down_extent
@@ -37,6 +37,7 @@ __all__ = [
     "draw_map",
     "generate_episodes",
     "render",
+    "street_plan",
     "top_down",
     "top_down_extent",
     "varied_episodes",

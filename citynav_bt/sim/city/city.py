@@ -169,9 +169,14 @@ def build_city(scene_id: str, world: str = WORLD) -> City:
 
 def check_city_start(scene_id: str, world: str, start: Pose) -> None:
     """Refuse a start inside something. A city is built only for one that is off its streets."""
-    *_, plan = _laid_out(scene_id, world_named(world))
+    plan = street_plan(scene_id, world)
     if distances_to_lines(np.array(start.position[:2]), plan.street_lines)[0] > CLEAR_M:
         build_city(scene_id, world).check_start(start)
+
+
+def street_plan(scene_id: str, world: str) -> StreetPlan:
+    """Return a city's streets, without building it."""
+    return _laid_out(scene_id, world_named(world))[-1]
 
 
 def _laid_out(scene_id: str, world: str) -> tuple[Style, Random, float, StreetPlan]:

@@ -13,6 +13,7 @@ from citynav_bt.sim.city.lighting import Lighting
 from citynav_bt.sim.city.sampling import Indices, Samples, fill_image, padded
 from citynav_bt.sim.city.shading import Sun, shade, sun_of
 from citynav_bt.sim.city.solids import Floats
+from citynav_bt.sim.city.streets import StreetPlan
 from citynav_bt.sim.city.world import World
 
 FOV = math.radians(90)
@@ -82,25 +83,25 @@ def cast_depth(world: World, camera: Pose, width: int, height: int) -> Depth:
 
 def top_down(city: City, size_px: int = 1200) -> TopDown:
     """Return a picture of all of a city's streets."""
-    x, y, half_m = _square_over(city)
+    x, y, half_m = _square_over(city.plan)
     offsets = ((np.arange(size_px) + 0.5) / size_px * 2 - 1) * half_m
     grid = np.broadcast_arrays(x - offsets[:, None], y + offsets, city.ground_z - CEILING_M)
     origins = np.array(grid, dtype=np.float32).reshape(3, -1)
     down = np.broadcast_to(np.array([[0], [0], [1]], dtype=np.float32), origins.shape)
     sun = sun_of(city, city.lighting, city.shadows_round((x, y, 0)))
     colour = _sample(sun, origins, down).colour
-    return TopDown(colour.T.reshape(size_px, size_px, 3).copy(), top_down_extent(city))
+    return TopDown(colour.T.reshape(size_px, size_px, 3).copy(), top_down_extent(city.plan))
 
 
-def top_down_extent(city: City) -> tuple[float, float, float, float]:
+def top_down_extent(plan: StreetPlan) -> tuple[float, float, float, float]:
     """Return the west, east, south and north edges of that picture."""
-    x, y, half_m = map(float, _square_over(city))
+    x, y, half_m = map(float, _square_over(plan))
     return (y - half_m, y + half_m, x - half_m, x + half_m)
 
 
-def _square_over(city: City) -> tuple[np.float64, np.float64, np.float64]:
+def _square_over(plan: StreetPlan) -> tuple[np.float64, np.float64, np.float64]:
     """Return x and y of its middle, and half of its side."""
-    low, high = city.plan.nodes.min(axis=(0, 1)), city.plan.nodes.max(axis=(0, 1))
+    low, high = plan.nodes.min(axis=(0, 1)), plan.nodes.max(axis=(0, 1))
     x, y = (low + high) / 2
     return x, y, (high - low).max() / 2 + 30
 
