@@ -13,6 +13,7 @@ from types import ModuleType
 
 import citynav_bt
 from citynav_bt.errors import InputError
+from citynav_bt.models.hub import weights_identity
 
 _PACKAGE = Path(citynav_bt.__file__).resolve().parent
 # Trees, prompts and profiles are on the record by themselves, and the rest flies nothing.
@@ -32,7 +33,7 @@ def package_hash() -> str:
     """Return the hash of this package's code and data, which a clone changes under one version."""
     files = sorted(file.relative_to(_PACKAGE).parts for file in _PACKAGE.rglob("*.*"))
     flown = [_PACKAGE.joinpath(*parts) for parts in files if _NOT_FLOWN.isdisjoint(parts)]
-    return hash_code(file.read_bytes() for file in flown if _is_content(file))
+    return hash_code(map(_content_of, filter(_is_content, flown)))
 
 
 def imported_code(module: ModuleType) -> dict[str, str]:
@@ -59,6 +60,12 @@ def hash_as_run(file: Path) -> str:
     if _as_first_read.setdefault(file, now) != now:
         raise InputError(f"{file} was edited after this process loaded it. Start Python again.")
     return now
+
+
+def _content_of(file: Path) -> bytes:
+    """Weights are large, and their models hash them anyway."""
+    is_weights = file.suffix == ".safetensors"
+    return weights_identity(str(file)).encode() if is_weights else file.read_bytes()
 
 
 def _is_content(file: Path) -> bool:

@@ -7,9 +7,6 @@ from functools import cache
 from pathlib import Path
 from random import Random
 
-from matplotlib import get_data_path
-from matplotlib.ft2font import FT2Font
-
 from citynav_bt.osm import Place
 from citynav_bt.sim.city import paints as p
 from citynav_bt.sim.city.shapes import Paint
@@ -77,6 +74,8 @@ def wording_of(place: Place, rng: Random) -> Wording | None:
 
 
 def font_file(font: str) -> str:
+    from matplotlib import get_data_path  # a flight in another world does not wait for it
+
     return str(Path(get_data_path(), "fonts", "ttf", f"{font}.ttf"))
 
 
@@ -90,4 +89,6 @@ def _can_write(font: str, text: str) -> bool:
 
 @cache
 def _letters_of(font: str) -> frozenset[str]:
+    from matplotlib.ft2font import FT2Font
+
     return frozenset(map(chr, FT2Font(font_file(font)).get_charmap()))
