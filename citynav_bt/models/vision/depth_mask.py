@@ -1,8 +1,10 @@
 """Cuts an object's mask from depth: what stands in its box and spans it, or else the ground."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
 
+import cv2
 import numpy as np
 import scipy
 from numpy.typing import NDArray
@@ -12,6 +14,7 @@ from citynav_bt.models.roles import Box, Mask
 from citynav_bt.models.vision.relief import GROUND_M, Relief, relief_of
 
 Window = tuple[slice, slice]
+Tints = NDArray[np.int16]
 Shares = NDArray[np.float64]
 
 _SAMPLES = 32  # along each side of the box
@@ -29,6 +32,8 @@ _FILLING = 0.4
 _LEAST_SPAN = (0.55, 0.4)  # of its box's rows and columns, for a standing thing
 _LIKE_HEIGHTS = 1.5  # the ratio within which the members of a row lie
 _TINT_LEVELS = 80  # of the shares of red and of green in a colour, which shade leaves alone
+_REDS, _GREENS = np.divmod(np.arange(_TINT_LEVELS**2), _TINT_LEVELS)
+_FROM_GREY = np.hypot(_REDS - _TINT_LEVELS / 3, _GREENS - _TINT_LEVELS / 3) / _TINT_LEVELS
 _ONE_TINT = 0.025
 _GREY_WORTH, _VIVID = 0.01, 0.12  # as distances from grey, in those shares
 
@@ -38,7 +43,9 @@ class DepthSegmenter:
 
     def segment(self, view: View, boxes: Sequence[Box]) -> list[Mask]:
         """Return the mask of the object in each box."""
-        return [_mask(view, box) for box in boxes]
+        distinct = {tuple(box): box for box in boxes}  # phrases often share a box
+        masks = {corners: _mask(view, box) for corners, box in distinct.items()}
+        return [masks[tuple(box)].copy() for box in boxes]
 
 
 def _mask(view: View, box: Box) -> Mask:
@@ -149,7 +156,7 @@ def _rest_of_row(relief: Relief, window: Window, own: Mask, boxed: Mask) -> Mask
 def _spans(mask: Mask) -> bool:
     """Trees dotted over a park, or houses on either side of a river, do not span its box."""
     height, width = mask.shape
-    blobs = scipy.ndimage.label(scipy.ndimage.maximum_filter(mask, 3))[0]
+    blobs = _pieces(mask, (3, 3))
     central = [
         rows.stop - rows.start
         for rows, columns in scipy.ndimage.find_objects(blobs * mask)
@@ -167,28 +174,41 @@ def _surface(view: View, relief: Relief, window: Window) -> Mask:
     """
     wider = _widened(window, view.depth.shape)
     down, across = map(_from_middle, window, wider)
-    out = np.hypot(down[:, None], across)  # 1 at the middle of each side of the box
+    out = down[:, None] ** 2 + across**2  # 1 at the middle of each side of the box
     boxed = relief.ground[wider] & (np.abs(down) < 1)[:, None] & (np.abs(across) < 1)
-    rgb = view.rgb[wider].astype(np.float32) + 8
-    tints = (rgb[..., :2] / rgb.sum(axis=2, keepdims=True) * _TINT_LEVELS).astype(np.intp)
-    middle = _shares(tints[boxed], np.exp(-(out[boxed] ** 2)))
-    around = _shares(tints[relief.ground[wider] & (out > 1.1)])
-    from_grey = np.hypot(*np.indices(middle.shape) - _TINT_LEVELS / 3) / _TINT_LEVELS
-    worth = middle**2 / (middle + around + 1e-9) * (_GREY_WORTH + np.minimum(from_grey, _VIVID))
-    best = np.unravel_index(worth.argmax(), worth.shape)
-    off = np.linalg.norm(tints - best, axis=2) / _TINT_LEVELS
+    tints = _tints_of(view)[wider]
+    middle = _shares(tints[boxed], np.exp(-out[boxed]))
+    around = _shares(tints[relief.ground[wider] & (out > 1.1**2)])
+    worth = middle**2 / (middle + around + 1e-9) * (_GREY_WORTH + np.minimum(_FROM_GREY, _VIVID))
+    best = worth.argmax()
+    off = np.hypot(_REDS - _REDS[best], _GREENS - _GREENS[best]) / _TINT_LEVELS
+    votes = (off <= _ONE_TINT + _FROM_GREY[best] / 4).astype(np.uint8).take(tints)
     # A vote among neighbours fills in painted lines, and drops specks.
-    alike = scipy.ndimage.uniform_filter((off <= _ONE_TINT + from_grey[best] / 4) * 1.0, 3) > 0.5
+    alike = boxed & (cv2.blur(votes, (3, 3), borderType=cv2.BORDER_REFLECT) > 0)
     mask = np.zeros_like(relief.ground)
-    mask[wider] = _largest_piece(boxed & alike) if (boxed & alike).any() else boxed
+    mask[wider] = _largest_piece(alike) if alike.any() else boxed
     return mask
+
+
+@lru_cache(maxsize=1)
+def _tints_of(view: View) -> Tints:
+    """Return each pixel's tint, as its place in `_REDS` and `_GREENS`."""
+    red, green, blue = (view.rgb[..., channel].astype(np.float32) + 8 for channel in range(3))
+    whole = red + green + blue
+    reds, greens = ((each / whole * _TINT_LEVELS).astype(np.int16) for each in (red, green))
+    return np.asarray(reds * _TINT_LEVELS + greens)
 
 
 def _largest_piece(mask: Mask) -> Mask:
     """A path or a tree does not part a lawn."""
-    reach = np.maximum(np.array(mask.shape) // 25, 3)
-    pieces = scipy.ndimage.label(scipy.ndimage.maximum_filter(mask, reach))[0]
+    pieces = _pieces(mask, np.maximum(np.array(mask.shape) // 25, 3))
     return np.asarray(mask & (pieces == np.bincount(pieces[mask]).argmax()))
+
+
+def _pieces(mask: Mask, reach: Iterable[int]) -> NDArray[np.int32]:
+    """Number the parts of a mask that touch when each pixel grows to some rows and columns."""
+    grown = cv2.dilate(mask.astype(np.uint8), np.ones(tuple(reach), np.uint8))
+    return np.asarray(cv2.connectedComponents(grown, connectivity=4)[1], np.int32)
 
 
 def _from_middle(side: slice, wider: slice) -> NDArray[np.float64]:
@@ -196,11 +216,11 @@ def _from_middle(side: slice, wider: slice) -> NDArray[np.float64]:
     return np.asarray((2 * places - side.start - side.stop) / (side.stop - side.start))
 
 
-def _shares(tints: NDArray[np.intp], weights: NDArray[np.float64] | None = None) -> Shares:
+def _shares(tints: Tints, weights: NDArray[np.float64] | None = None) -> Shares:
     """Return how common each tint is, with those like it."""
-    counts = np.bincount(tints @ (_TINT_LEVELS, 1), weights, _TINT_LEVELS**2)
+    counts = np.bincount(tints, weights, _TINT_LEVELS**2)
     shares = counts.reshape(_TINT_LEVELS, -1) / max(counts.sum(), 1e-9)
-    return np.asarray(scipy.ndimage.gaussian_filter(shares, 1.0))
+    return np.asarray(scipy.ndimage.gaussian_filter(shares, 1.0).ravel())
 
 
 def _widened(window: Window, shape: tuple[int, ...]) -> Window:

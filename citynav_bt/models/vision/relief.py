@@ -4,8 +4,8 @@ import math
 from dataclasses import dataclass
 from functools import lru_cache
 
+import cv2
 import numpy as np
-import scipy
 from numpy.typing import NDArray
 
 from citynav_bt.geometry import Depth, View
@@ -64,7 +64,8 @@ def _bodies(depth: Depth) -> NDArray[np.int32]:
     grid[::2, ::2] = np.isfinite(depth)
     grid[1::2, ::2] = _joined_to_next_row(np.reciprocal(depth))
     grid[::2, 1::2] = _joined_to_next_row(np.reciprocal(depth.T)).T
-    return np.ascontiguousarray(scipy.ndimage.label(grid)[0][::2, ::2], dtype=np.int32)
+    _, numbers = cv2.connectedComponents(grid.view(np.uint8), connectivity=4)
+    return np.ascontiguousarray(numbers[::2, ::2], dtype=np.int32)
 
 
 def _joined_to_next_row(nearness: Depth) -> Mask:
