@@ -22,8 +22,9 @@ from citynav_bt.belief.score import load_score
 from citynav_bt.benchmark import Episode, TrueLandmark, write_episodes
 from citynav_bt.geometry import Pose
 from citynav_bt.instruction.landmarks import plan_of_places
-from citynav_bt.models import load_profile, open_models
+from citynav_bt.models import load_profile
 from citynav_bt.models.vision.detector import as_query
+from citynav_bt.models.vision.embedder_network import EmbedderNetwork
 from citynav_bt.models.vision.owl_network import OwlNetwork
 from citynav_bt.models.vision.rivals import SHIPPED_VECTORS, rival_names
 from citynav_bt.perception.evidence import CROPS, SIGHTING, log_odds, probability, shipped_weights
@@ -86,7 +87,7 @@ def rival_vectors():
     """Write the default detector's and embedder's vectors of the rival kinds into the package."""
     profile, names = load_profile("local"), rival_names()
     queries = OwlNetwork(profile.detector).encode_texts([as_query(name) for name in names])
-    texts = open_models(profile).embedder.embed_texts(names).astype(np.float16)
+    texts = np.array(EmbedderNetwork(profile.embedder).encode_texts(names), np.float16)
     by_model = {profile.detector.model: queries, profile.embedder.model: texts}
     np.savez_compressed(SHIPPED_VECTORS, **by_model)
 

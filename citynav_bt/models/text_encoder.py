@@ -20,6 +20,7 @@ from torch.nn import functional
 from torch.nn.utils.rnn import pad_sequence
 
 from citynav_bt.models.hub import load_pretrained
+from citynav_bt.models.int8 import Int8Linear
 
 _FILES = ("config.json", "tokenizer.json", "model.safetensors")
 # The names of a layer's query, key, value, mixing and first norm.
@@ -43,10 +44,15 @@ class TextEncoder(Protocol):
         """Return the embeddings and then each layer's output, as (row, token, size)."""
 
 
-def open_text_encoder(name: str, device: str = "cpu", depth: int | None = None) -> TextEncoder:
-    """Return an encoder by hub name or folder, with at most `depth` of its layers."""
+def open_text_encoder(
+    name: str, device: str = "cpu", depth: int | None = None, *, int8: bool = False
+) -> TextEncoder:
+    """Return an encoder by hub name or folder, with at most `depth` of its layers.
+
+    With `int8`, a BERT or an MPNet is twice as quick over many texts. Other kinds stay in full.
+    """
     try:
-        return DirectEncoder(name, device, depth)
+        return DirectEncoder(name, device, depth, int8=int8)
     except (OSError, SafetensorError, KeyError, ValueError):
         return LibraryEncoder(name, device, depth)
 
@@ -78,7 +84,7 @@ class LibraryEncoder:
 class DirectEncoder:
     """A BERT or an MPNet. It raises `OSError`, `KeyError` or `ValueError` for anything else."""
 
-    def __init__(self, name: str, device: str, depth: int | None) -> None:
+    def __init__(self, name: str, device: str, depth: int | None, *, int8: bool = False) -> None:
         config_file, tokenizer_file, weights_file = (_file_of(name, each) for each in _FILES)
         self._config: dict[str, Any] = json.loads(config_file.read_bytes())
         config, self._device = self._config, device
@@ -103,6 +109,7 @@ class DirectEncoder:
         if saved["embeddings.LayerNorm.weight"].dtype != torch.float32:
             raise ValueError("it is not in full precision")
         self._weights = {name: tensor.to(device) for name, tensor in saved.items()}
+        self._quantised: dict[str, Int8Linear] | None = {} if int8 else None
 
     def tokens_of(self, texts: Sequence[str]) -> list[list[int]]:
         return [self._tokenizer.encode(text, add_special_tokens=False).ids for text in texts]
@@ -144,7 +151,11 @@ class DirectEncoder:
         return table[rows + half * (ahead > 0)].permute(2, 0, 1)
 
     def _linear(self, name: str, hidden: Tensor) -> Tensor:
-        return functional.linear(hidden, *self._pair(name))
+        if self._quantised is None:
+            return functional.linear(hidden, *self._pair(name))
+        if name not in self._quantised:
+            self._quantised[name] = Int8Linear(*self._pair(name))
+        return self._quantised[name].forward(hidden)
 
     def _norm(self, name: str, hidden: Tensor) -> Tensor:
         weight, bias = self._pair(name)

@@ -168,5 +168,6 @@ def test_the_shipped_vectors_of_rival_kinds_are_the_default_models_own(local):
     profile, names = local.profile, rival_names()[::60]
     queries = OwlNetwork(profile.detector).encode_texts([as_query(name) for name in names])
     assert shipped_vectors()[profile.detector.model][::60] == pytest.approx(queries, abs=1e-3)
-    texts = local.embedder.embed_texts(names)
+    texts = np.array(local.embedder._network.encode_texts(names))
+    assert local.embedder.embed_texts(names) == pytest.approx(texts, abs=1e-3)
     assert rival_vectors(local.embedder)[::60] == pytest.approx(texts, abs=1e-3)

@@ -8,7 +8,9 @@ import torch
 
 from benchmarks.random_models import SHALLOW, letter_tokenizer, save
 from citynav_bt.models import ModelOptions, load_profile, open_models
+from citynav_bt.models.arithmetic import Arithmetic, precision_on
 from citynav_bt.models.phrases import USUAL_ENCODER, PhraseEncoder
+from citynav_bt.models.reader.encoder import Encoder
 from citynav_bt.models.text_encoder import DirectEncoder, LibraryEncoder, open_text_encoder
 
 READERS_ENCODER = "sentence-transformers/all-mpnet-base-v2"
@@ -26,6 +28,18 @@ def test_the_direct_encoder_gives_what_transformers_gives(name):
         found, expected = (torch.stack(list(each.layers(rows))) for each in (ours, theirs))
     for number, row in enumerate(rows):
         assert (found - expected)[:, number, : len(row)].abs().max() < 1e-4
+
+
+@pytest.mark.models
+@pytest.mark.skipif(precision_on("cpu", "int8") != "int8", reason="the kernels are for x86")
+def test_in_int8_the_readers_encoder_gives_nearly_the_same():
+    sentences = [["fly", "past", "the", "second", "red", "barn"], ["land", "there"]]
+    found, expected = (
+        torch.cat([each.vectors.float() for each in Encoder(READERS_ENCODER, it).encode(sentences)])
+        for it in (Arithmetic("cpu", "int8"), Arithmetic())
+    )
+    assert not torch.equal(found, expected)
+    assert torch.cosine_similarity(found, expected, dim=2).min() > 0.95
 
 
 def test_another_kind_of_encoder_is_left_to_transformers(tmp_path):

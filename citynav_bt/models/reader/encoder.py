@@ -27,7 +27,8 @@ class Encoded:
 
 class Encoder:
     def __init__(self, base: str, arithmetic: Arithmetic = ON_THE_CPU) -> None:
-        self._network = open_text_encoder(base, arithmetic.device, max(LAYERS))
+        int8 = arithmetic.precision == "int8"
+        self._network = open_text_encoder(base, arithmetic.device, max(LAYERS), int8=int8)
         if self._network.depth < max(LAYERS):
             raise InputError(f"{base} has under {max(LAYERS)} layers. Give a deeper encoder.")
         self._arithmetic = arithmetic

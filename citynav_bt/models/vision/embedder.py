@@ -12,6 +12,7 @@ from citynav_bt.models.hub import weights_identity
 from citynav_bt.models.meter import Meter
 from citynav_bt.models.roles import Embeddings
 from citynav_bt.models.vision.calls import Calls
+from citynav_bt.models.vision.rivals import rival_names, shipped_vectors
 from citynav_bt.models.vision.settings import EmbedderSettings
 
 if TYPE_CHECKING:
@@ -40,7 +41,14 @@ class ImageTextEmbedder:
 
     def embed_texts(self, texts: Sequence[str]) -> Embeddings:
         lowered = [" ".join(text.lower().split()) for text in texts]
-        return _matrix(self._calls.each(lowered, self._encode_texts, "text"))
+        new = [text for text in lowered if text not in self._shipped]
+        encoded = dict(zip(new, self._calls.each(new, self._encode_texts, "text"), strict=True))
+        return _matrix([encoded.get(text) or self._shipped[text] for text in lowered])
+
+    @cached_property
+    def _shipped(self) -> dict[str, bytes]:
+        rows = (row.astype("<f4").tobytes() for row in shipped_vectors().get(self.name, ()))
+        return dict(zip(rival_names(), rows, strict=False))
 
     def _encode_images(self, images: list[Image]) -> list[bytes]:
         return [row.astype("<f4").tobytes() for row in self._network.encode_images(images)]

@@ -12,8 +12,8 @@ from citynav_bt.geometry import Image
 from citynav_bt.models.arithmetic import Arithmetic
 from citynav_bt.models.hub import load_pretrained
 from citynav_bt.models.vision.boxes import Floats
-from citynav_bt.models.vision.precision import quantised
 from citynav_bt.models.vision.settings import EmbedderSettings
+from citynav_bt.models.vision.tower import Tower
 
 _TEXTS_KEPT = 4096  # every crop is compared with the same few texts, call cache or none
 
@@ -22,18 +22,20 @@ class EmbedderNetwork:
     def __init__(self, settings: EmbedderSettings) -> None:
         self._recent: LRUCache[str, Floats] = LRUCache(_TEXTS_KEPT)
         self._crop_px = settings.crop_px
+        self._keep_of_crop = settings.keep_of_crop
         self._arithmetic = Arithmetic.of(settings.device, settings.precision)
         self._device = self._arithmetic.device
         kind = AutoModelForZeroShotImageClassification
         self._model = load_pretrained(kind, settings.model, dtype=torch.float32).to(self._device)
         self._processor = load_pretrained(AutoProcessor, settings.model)
-        if self._arithmetic.precision == "int8":
+        if self._arithmetic.precision == "int8" or self._keep_of_crop:
             encoder = self._model.vision_model.encoder
-            encoder.layers = quantised(encoder.layers)
+            tower = Tower(encoder.layers, self._arithmetic.precision)
+            encoder.layers = torch.nn.ModuleList([tower])
 
     def encode_images(self, images: Sequence[Image]) -> list[Floats]:
         """Return a unit vector for each."""
-        return self._arithmetic.in_batches(images, self._side_px, self._encode_images)
+        return self._arithmetic.in_batches(images, self._is_crop, self._encode_images)
 
     def encode_texts(self, texts: Sequence[str]) -> list[Floats]:
         """Return a unit vector for each."""
@@ -43,13 +45,13 @@ class EmbedderNetwork:
         self._recent.update(vectors)
         return [vectors[text] for text in texts]
 
-    def _side_px(self, image: Image) -> int | None:
-        """Return the size at which to read an image, where that is not the model's own."""
-        is_crop = max(image.shape[:2]) < self._model.config.vision_config.image_size
-        return self._crop_px if is_crop else None
+    def _is_crop(self, image: Image) -> bool:
+        return bool(max(image.shape[:2]) < self._model.config.vision_config.image_size)
 
     @torch.inference_mode()
-    def _encode_images(self, images: Sequence[Image], side_px: int | None) -> Floats:
+    def _encode_images(self, images: Sequence[Image], are_crops: bool) -> Floats:
+        side_px = self._crop_px if are_crops else None
+        merging = {"keep": self._keep_of_crop} if are_crops and self._keep_of_crop else {}
         resizing = {"size": {"height": side_px, "width": side_px}, "do_center_crop": False}
         inputs = self._processor.image_processor(
             list(map(Pillow.fromarray, images)),
@@ -58,7 +60,7 @@ class EmbedderNetwork:
         )
         with self._arithmetic.autocast():
             features = self._model.get_image_features(
-                **inputs.to(self._device), interpolate_pos_encoding=bool(side_px)
+                **inputs.to(self._device), interpolate_pos_encoding=bool(side_px), **merging
             )
         return _units(features.pooler_output)
 

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 import numpy as np
 import torch
-from PIL import Image as Pillow
 from torch import Tensor
 from torch.nn import functional
 from transformers import AutoTokenizer, OwlViTForObjectDetection
@@ -14,8 +13,8 @@ from citynav_bt.geometry import Image
 from citynav_bt.models.arithmetic import Arithmetic
 from citynav_bt.models.hub import load_pretrained
 from citynav_bt.models.vision.boxes import Floats, corners
-from citynav_bt.models.vision.precision import quantised
 from citynav_bt.models.vision.settings import OwlSettings
+from citynav_bt.models.vision.tower import Tower
 
 Encoding = tuple[Floats, Floats, Floats]  # boxes, vectors and offsets
 
@@ -34,8 +33,7 @@ class OwlNetwork:
         self._model = model.to(self._device)
         self._tokenizer = load_pretrained(AutoTokenizer, settings.model)
         self._vision = vision = model.owlvit.vision_model
-        if self._arithmetic.precision == "int8":
-            vision.encoder.layers = quantised(vision.encoder.layers)
+        vision.encoder = Tower(vision.encoder.layers, self._arithmetic.precision)
 
         self._patch_px: int = vision.config.patch_size
         side = settings.size_px // self._patch_px
@@ -61,18 +59,17 @@ class OwlNetwork:
     @torch.inference_mode()
     def encode_images(self, images: Sequence[Image]) -> list[Encoding]:
         """Return each image's boxes. A box's logit is `vector @ query + offset`."""
-        return self._arithmetic.in_batches(images, self._share_to_keep, self._encode)
+        return self._arithmetic.in_batches(images, _is_flat, self._encode)
 
-    def _share_to_keep(self, image: Image) -> float:
-        of_flat = self._settings.keep_of_flat
-        return of_flat if of_flat and _is_flat(image) else self._settings.keep
-
-    def _encode(self, images: Sequence[Image], share: float) -> list[Encoding]:
+    def _encode(self, images: Sequence[Image], are_flat: bool) -> list[Encoding]:
+        share, thin = self._settings.keep, 0
+        if are_flat:
+            share, thin = self._settings.keep_of_flat or share, self._settings.thin_of_flat or 0
         patches = [self._patches(image) for image in images]
         kept = torch.stack([_worth_encoding(each, share) for each in patches])
         pixels = torch.stack([_normalised(it[own]) for it, own in zip(patches, kept, strict=True)])
         with self._arithmetic.autocast():
-            features = self._features(pixels.flatten(2), kept)
+            features = self._features(pixels.flatten(2), kept, thin)
 
         # Half precision would move a box by half a pixel, and the heads are small.
         head, features = self._model.class_head, features.float()
@@ -83,29 +80,30 @@ class OwlNetwork:
         boxes = map(corners, centred.cpu().numpy())
         return list(zip(boxes, vectors.cpu().numpy(), offsets.cpu().numpy(), strict=True))
 
-    def _features(self, pixels: Tensor, kept: Tensor) -> Tensor:
+    def _features(self, pixels: Tensor, kept: Tensor, thin: int) -> Tensor:
         projection = self._vision.embeddings.patch_embedding.weight.flatten(1)
         tokens = pixels @ projection.T + self._positions[kept]
         summaries = self._summary_token.expand(len(tokens), -1, -1)
         tokens = self._vision.pre_layernorm(torch.cat([summaries, tokens], dim=1))
-        for layer in self._vision.encoder.layers:
-            tokens = layer(tokens, None)
-        tokens = self._vision.post_layernorm(tokens)
+        tokens = self._vision.post_layernorm(self._vision.encoder(tokens, thin=thin))
         features: Tensor = self._model.layer_norm(tokens[:, 1:] * tokens[:, :1])
         return features
 
     def _patches(self, image: Image) -> Tensor:
         """Return the resized image's bytes as (patch, pixel, colour)."""
         size_px, side = self._settings.size_px, self._settings.size_px // self._patch_px
-        resized = Pillow.fromarray(image).resize((size_px, size_px), Pillow.Resampling.BICUBIC)
-        squares = np.asarray(resized).reshape(side, self._patch_px, side, -1).swapaxes(1, 2)
-        return torch.tensor(squares.reshape(side**2, -1, 3), device=self._device)
+        planes = torch.from_numpy(image.copy())[None].permute(0, 3, 1, 2)
+        # With `antialias` it is Pillow's filter, and four times as quick.
+        resized = functional.interpolate(planes, (size_px, size_px), mode="bicubic", antialias=True)
+        rows = resized[0].permute(1, 2, 0).reshape(side, self._patch_px, side, -1)
+        return rows.swapaxes(1, 2).reshape(side**2, -1, 3).to(self._device)
 
 
 def _is_flat(image: Image) -> bool:
     """Tell whether most of a picture has no texture, so that few of its patches say anything."""
-    steps = np.abs(np.diff(image[::4].astype(np.int16), axis=1)).max(axis=2)
-    return bool(steps.size and (steps <= 1).mean() >= _FLAT_SHARE)
+    steps = np.abs(np.diff(image[::4].astype(np.int16), axis=1))
+    red, green, blue = np.moveaxis(steps <= 1, 2, 0)
+    return bool(steps.size and (red & green & blue).mean() >= _FLAT_SHARE)
 
 
 def _normalised(patches: Tensor) -> Tensor:

@@ -74,9 +74,10 @@ class OwlSettings(_Pretrained):
     size_px: int = Field(768, ge=224, le=1536, multiple_of=32)
     keep: float = Field(0.5, ge=0.1, le=1)
     keep_of_flat: float | None = Field(None, ge=0.1, le=1)  # for a picture of mostly flat colour
+    thin_of_flat: int | None = Field(None, ge=0, le=6)  # last layers that only attend, for one
 
     def identity(self) -> dict[str, Any]:
-        """Results that were stored before `keep_of_flat` existed are those without it."""
+        """Results that were stored before a setting existed are those without it."""
         return {key: value for key, value in super().identity().items() if value is not None}
 
 
@@ -86,6 +87,14 @@ class EmbedderSettings(_Pretrained):
     backend: Literal["transformers"] = "transformers"
     precision: Precision = "int8"
     crop_px: int | None = Field(None, ge=64, le=512)  # for a picture smaller than the model's own
+    keep_of_crop: float | None = Field(None, ge=0.1, le=1)  # of such a picture's tokens
+
+    def identity(self) -> dict[str, Any]:
+        """Results that were stored before `keep_of_crop` existed are those without it."""
+        identity = super().identity()
+        if self.keep_of_crop is None:
+            del identity["keep_of_crop"]
+        return identity
 
 
 class GroundingDinoSettings(_Checkpoint):
