@@ -139,6 +139,8 @@ def _fit_streets(
     seed: int,
     watch: Watch,
 ) -> "Score":
+    from citynav_bt.belief.roads import is_road
+    from citynav_bt.belief.step_words import ALONG_STREETS, fit_words
     from citynav_bt.memory.streets import street_map
     from citynav_bt.osm import CREDIT, check_start, read_extract
     from citynav_bt.training.calibration import cases_of, fit_calibration
@@ -167,5 +169,6 @@ def _fit_streets(
         f"Fitted with seed {seed} on {len(known):,} episodes of {file.name}, and on "
         f"{extract.path.name}, {CREDIT}. {credit}"
     )
-    score.named, score.notes = kept.named, kept.notes | {"streets": note.strip()}
+    score.named = kept.named | {ALONG_STREETS: fit_words(plans, is_road)}
+    score.notes = kept.notes | {"streets": note.strip()}
     return score

@@ -15,6 +15,7 @@ from scipy.spatial.distance import cdist
 from scipy.special import expit
 
 from citynav_bt.belief.legs import Leg
+from citynav_bt.belief.street_lines import StreetLines
 from citynav_bt.belief.whereabouts import Floats
 from citynav_bt.instruction.plan import JUNCTION, Thing
 from citynav_bt.perception.coverage import Places
@@ -35,6 +36,9 @@ _ON_THE_WAY = (0.3, 0.55, 0.8, 0.9, 1)
 
 
 class Surroundings(Protocol):
+    @property
+    def lines(self) -> StreetLines: ...
+
     def known(self, phrase: str) -> "Known":
         """Return what may be a phrase's thing, likeliest first."""
 
@@ -93,20 +97,25 @@ class Ways:
 
     @cached_property
     def lengths_m(self) -> Floats:
-        return np.asarray(np.linalg.norm(self.ends - self.origins[:, None], axis=2))
+        return np.asarray(np.sqrt(self._spans[..., 0] ** 2 + self._spans[..., 1] ** 2))
+
+    @cached_property
+    def _spans(self) -> Floats:
+        return self.ends - self.origins[:, None]
 
     @cached_property
     def _units(self) -> Floats:
-        return (self.ends - self.origins[:, None]) / np.maximum(self.lengths_m, 1e-6)[..., None]
+        return self._spans / np.maximum(self.lengths_m, 1e-6)[..., None]
 
     def beside(self, places: Places) -> tuple[Floats, Floats]:
         """Return how far along each way, and to its right, each of some places is."""
-        north, east = np.moveaxis(places - self.origins[:, None], -1, 0)[:, :, None]
-        cos, sin = np.moveaxis(self._units, -1, 0)[..., None]
+        offsets = np.moveaxis(places - self.origins[:, None], -1, 0)
+        north, east = offsets.astype(np.float32, order="C")[:, :, None]
+        cos, sin = np.moveaxis(self._units, -1, 0).astype(np.float32, order="C")[..., None]
         return north * cos + east * sin, east * cos - north * sin
 
     def part_way(self, share: float) -> Floats:
-        return self.origins[:, None] + share * (self.ends - self.origins[:, None])
+        return self.origins[:, None] + share * self._spans
 
 
 def clue_features(leg: Leg, ways: Ways, own: Known, world: Surroundings) -> dict[str, Floats]:
@@ -139,7 +148,7 @@ class _Clues:
         if place.side in ("left", "right") and leg.is_a_thing:
             yield "side", np.log(_side_fit(place.side, self._from_heading()[1]))
         if place.tee and self.own.arms:
-            fits = [1 if len(arms) == 3 else MISTAKE for arms in self.own.arms]
+            fits = [1 if len(arms) <= 3 else MISTAKE for arms in self.own.arms]
             yield "side", np.log([[1, *fits]])
         for thing in leg.near:
             yield "near", self._near(thing.what, self.ways.ends, NEAR_M)
@@ -206,10 +215,10 @@ class _Clues:
         if self.leg.place.what == JUNCTION:
             margin_m, width_m = 1.5 * ON_IT_M, ON_IT_M + 0.1 * np.abs(ahead_m)
         between = (ahead_m > margin_m) & (ahead_m < self.ways.lengths_m[..., None] - margin_m)
-        in_line = expit(4 * (1.5 - np.abs(right_m) / width_m))
+        in_line = (2 - np.abs(right_m) / width_m).clip(0, 1)
         excess = (between * in_line) @ self.own.counts - (count - 1)
-        on_the_way = (self.ways.part_way(share) for share in (0.25, 0.5, 0.75))
-        missed = np.mean([self._missed(self.leg.place.what, each) for each in on_the_way], axis=0)
+        on_the_way = np.stack([self.ways.part_way(share) for share in (0.3, 0.7)])
+        missed = self._missed(self.leg.place.what, on_the_way).mean(axis=0)
         errors = np.maximum(np.abs(excess) - _COUNT_SLACK, 0) / (1 - _COUNT_SLACK)
         if self.leg.is_a_thing:  # people miscount junctions more often
             errors = 1.3 * errors

@@ -1,6 +1,6 @@
 """Lays a plan on what the camera has seen, through the open air, for all its legs at once.
 
-Each of a few thousand stories follows the plan from the start, and ends each leg at a thing that
+Each of over a thousand stories follows the plan from the start, and ends each leg at a thing that
 was seen or at a place where it could have been missed. Stories are kept in proportion to their
 scores (a particle smoother). So a later landmark can settle which of two like objects was meant,
 and a fruitless search shifts belief back to the one that was passed over.
@@ -9,7 +9,7 @@ and a fruitless search shifts belief back to the one that was passed over.
 import math
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -25,15 +25,16 @@ from citynav_bt.perception.objects import Track
 
 BLUR_M = 14.0  # how far around itself a story speaks for
 PAST_A_JUNCTION_M = 14.0
-ASKEW = math.radians(40)  # the most by which a street differs from the turn that is said
 FLOWN_AT = 0.6  # the chance that a thing is flown straight at, in a plan that goes by streets too
+ON_THAT_STREET = 0.95  # the chance that a street which fits the directions is the one meant
+AT_THAT_CORNER = 0.2  # and that a turn "at the junction", straight after a thing, is made there
 SUREST = 0.98
 SUREST_OF_SEVERAL = 0.7
 UNSEEN = -1
 FEATURES = (
     *("course", "thing", "junction", "likeness", "sureness", "rivals", "several", "missed", "same"),
     *("too_many", "too_few", "picked", "side", "near", "aside", "too_far", "along"),
-    "off_street",
+    *("off_street", "astray"),
 )
 
 Indexes = NDArray[np.intp]
@@ -52,7 +53,7 @@ class Told:
     features: Floats  # a column for each of FEATURES, for fitting
 
     def only(self, stories: Indexes) -> "Told":
-        return Told(*(getattr(self, field.name)[stories] for field in fields(self)))
+        return Told(*(getattr(self, field.name).take(stories, axis=0) for field in fields(self)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -99,18 +100,14 @@ class AirSearch:
         """Return the ends of the leg that follows some that have been told."""
         number = len(told)
         leg, before = self.legs[number], self.legs[number - 1] if told else None
-        here = Whereabouts.at(self.dreamer.start)
-        if told:
-            here = Whereabouts(told[-1].spots, told[-1].headings)
-        if before is not None and before.aim == "paired":
-            here = Whereabouts(told[-1].things, here.headings)
+        here = self._setting_out(told)
         courses = self.dreamer.courses(here, leg, before)
         own = self.world.known(leg.place.what)
         earlier = self._earlier(number)
         if earlier is not None:
             again = self.dreamer.rng.random(STORIES) < self.dreamer.habits.again
             ends = np.where(again[:, None], told[earlier].things, courses.ends)
-            courses = Courses(courses.corners, ends, courses.headings)
+            courses = replace(courses, ends=ends, astray=courses.astray & ~again)
 
         middles = np.broadcast_to(own.middles, (STORIES, *own.middles.shape))
         ends = np.concatenate([courses.ends[:, None], middles], axis=1)
@@ -125,6 +122,39 @@ class AirSearch:
         if before and before.is_a_thing == leg.is_a_thing and earlier is None:
             features["same"] = np.linalg.norm(ends - told[-1].things[:, None], axis=2) < BLUR_M / 2
         return Options(courses, ways, features)
+
+    def _setting_out(self, told: Sequence[Told]) -> Whereabouts:
+        """Return where each story begins the leg that follows some that have been told."""
+        leg, rng = self.legs[len(told)], self.dreamer.rng
+        here, follows = (
+            Whereabouts.at(self.dreamer.start),
+            leg.is_by_street and not leg.is_by_a_thing,
+        )
+        if told:
+            last, before = told[-1], self.legs[len(told) - 1]
+            if before.aim == "paired":
+                return Whereabouts(last.things, last.headings)
+            here = Whereabouts(last.spots, last.headings, before.aim == "junction")
+            follows |= before.is_by_street and (before.aim == "junction" or bool(before.then_turn))
+            if follows and before.aim in ("reached", "passed"):
+                here = self._from_its_corner(last, leg)
+        if not follows or leg.first_turn is None:
+            return here
+        return self.world.lines.joined(here, leg.first_turn, rng.random(STORIES) < ON_THAT_STREET)
+
+    def _from_its_corner(self, last: Told, leg: Leg) -> Whereabouts:
+        """Move to its junction each story whose last thing stands on a corner.
+
+        So in "turn left at the bank, and take the first right", the bank's junction is not counted.
+        """
+        corners, chances = self.world.lines.corners_of(last.things)
+        may_mean_it = leg.aim == "junction" and leg.then_turn and not leg.first_turn
+        chances = chances * (1 - AT_THAT_CORNER if may_mean_it else ON_THAT_STREET)
+        is_moved = self.dreamer.rng.random(STORIES) < chances
+        origins = last.corners[:, -1]
+        came_far = is_moved & (np.linalg.norm(corners - origins, axis=1) > 2 * BLUR_M)
+        headings = np.where(came_far, bearings(origins, corners), last.headings)
+        return Whereabouts(np.where(is_moved[:, None], corners, last.spots), headings, is_moved)
 
     def _said(self, number: int) -> Floats:
         """Return what a model has said of which thing a leg means, for each of its ends."""
@@ -143,17 +173,18 @@ class AirSearch:
         freedom = 12 if is_junction else 3
         tails = (1 + freedom / 2) * np.log1p(gaps_m**2 / (freedom * BLUR_M**2))
         densities = -np.log(math.tau * blurs_m2) - tails
-        # Where the words tell like things apart, being of the kind says less.
+        # Where the words tell like things apart, as with junctions, being of the kind says less.
         is_one_of_several = leg.is_a_thing and bool(
             leg.place.pick or leg.place.count or leg.too_far
         )
-        surest = SUREST_OF_SEVERAL if is_one_of_several else SUREST
+        surest = 0 if is_junction else SUREST_OF_SEVERAL if is_one_of_several else SUREST
         rivals = 0.0 if is_junction else math.log(max(own.chances.sum(), 1))
         return {
             "course": np.column_stack([np.zeros(STORIES), densities]),
             "junction" if is_junction else "thing": seen,
             "likeness": np.append(0, np.log(own.chances + 1e-9))[None],
             "sureness": np.append(0, -np.log1p(-own.chances.clip(max=surest)))[None],
+            "astray": np.reshape(courses.astray, (-1, 1)) * 1.0,
             "rivals": seen * rivals,
             "several": seen * is_one_of_several,
             "missed": (1 - seen) * np.log(UNDETECTABLE + (1 - UNDETECTABLE) * missed),
@@ -185,9 +216,6 @@ class AirSearch:
 
         is_faced = self._faces(leg, np.linalg.norm(things - origins, axis=1))
         headings = np.where(is_faced, bearings(origins, things), headings)
-        for pick in np.unique(picks[picks != UNSEEN]) if leg.aim == "junction" else ():
-            rows = picks == pick
-            headings[rows] = _onto_an_arm(headings[rows], leg.then_turn, own.arms[pick])
         if leg.aim == "junction" and leg is self.legs[-1] and not leg.then_turn:
             sign = {"before": -1, "beyond": 1}.get(leg.place.relation or "", 0)
             along = np.column_stack([np.cos(headings), np.sin(headings)])
@@ -197,10 +225,11 @@ class AirSearch:
         elif told and self.legs[len(told) - 1].aim == "paired":
             spots, corners = (things + told[-1].things) / 2, told[-1].corners
             headings = bearings(corners[:, -1], spots)
-        grids = (
-            np.broadcast_to(options.features.get(name, 0.0), scores.shape) for name in FEATURES
-        )
-        features = np.column_stack([grid[stories, columns] for grid in grids])
+        features = np.zeros((STORIES, len(FEATURES)))
+        for name, grid in options.features.items():
+            features[:, FEATURES.index(name)] = np.broadcast_to(grid, scores.shape)[
+                stories, columns
+            ]
         return Told(picks, things, corners, spots, headings, scores[stories, columns], features)
 
     def _faces(self, leg: Leg, lengths_m: Floats) -> NDArray[np.bool_]:
@@ -227,13 +256,6 @@ class AirSearch:
     def _first_of_its_step(self, number: int) -> int:
         index = self.legs[number].index
         return next((at for at in range(number) if self.legs[at].index == index >= 0), number)
-
-
-def _onto_an_arm(headings: Floats, turn: float, arms: Sequence[float]) -> Floats:
-    """Return the headings from which a turn at a junction leads along the nearest street."""
-    errors = np.angle(np.exp(1j * (np.array(arms) - headings[:, None] - turn)))
-    least = np.take_along_axis(errors, np.abs(errors).argmin(axis=1)[:, None], axis=1)[:, 0]
-    return np.asarray(headings + np.where(np.abs(least) <= ASKEW, least, 0))
 
 
 def _words(leg: Leg) -> set[str]:

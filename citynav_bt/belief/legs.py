@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import takewhile
 from typing import Literal
 
 from citynav_bt.geometry import STEP_M
@@ -68,6 +69,18 @@ class Leg:
         """Whether it ends with a stretch along a road, or one that is counted in blocks."""
         last = self.moves[-1] if self.moves else None
         return isinstance(last, Travel) and not last.distance_m
+
+    @property
+    def is_by_a_thing(self) -> bool:
+        """Whether a river or the like is all that guides it."""
+        return self.aim == "stretch" and self.along is not None
+
+    @property
+    def first_turn(self) -> float | None:
+        """The turn with which it sets out, unless that is by the compass or toward the start."""
+        turns = list(takewhile(lambda move: not isinstance(move, Travel), self.moves))
+        angles = [move.angle for move in turns if isinstance(move, Turn)]
+        return sum(angles) if len(angles) == len(turns) else None
 
     @property
     def clues(self) -> tuple[str, ...]:

@@ -1,7 +1,9 @@
 """Where a plan lies on what the camera has seen."""
 
+import math
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import groupby
 
 import numpy as np
@@ -12,20 +14,24 @@ from citynav_bt.belief.air_search import FEATURES, UNSEEN, AirSearch, Indexes, T
 from citynav_bt.belief.guesses import Belief, Guess, Suspect
 from citynav_bt.belief.hypothesis import Hypothesis, Placement
 from citynav_bt.belief.legs import Leg
-from citynav_bt.belief.whereabouts import STORIES, Dreamer, Floats, Habits, offsets
+from citynav_bt.belief.street_lines import ONE_JUNCTION_M, StreetLines
+from citynav_bt.belief.whereabouts import STORIES, Floats, Habits, dreamer_for, offsets
 from citynav_bt.calibration import Weights
 from citynav_bt.geometry import Pose
 from citynav_bt.instruction.plan import JUNCTION
 from citynav_bt.perception.coverage import Places
 from citynav_bt.perception.extent import Extent
 from citynav_bt.perception.objects import ObjectMap, Track
+from citynav_bt.perception.street_graph import StreetGraph
 from citynav_bt.perception.streets import SeenStreets
 
-MOST_TRACKS = 20  # for each phrase
+MOST_TRACKS = 14  # for each phrase
+MOST_SUSPECTS = 8
 MOST_HYPOTHESES = 3
 TOGETHER_M = 18.0  # ends this near each other pool their chances
-ONE_JUNCTION_M = 25.0  # streets that meet this near each other are counted once
+ONE_REGION_M = 60.0
 MOSTLY_UNSEEN = 0.6
+CLEARLY_SEEN_M = 100.0  # a suspect that was only seen from further off is still a place to search
 BEARS_ON_M = 90.0  # a clue further from where a leg may end is not worth a check
 _RING = offsets(np.linspace(0, 286, 120), np.linspace(25, PAIR_M, 120))  # an even spiral
 
@@ -38,6 +44,10 @@ class Sights:
     streets: SeenStreets | None = None
     ruled_out: Collection[Track] = ()
     _known: dict[str, Known] = field(default_factory=dict)
+
+    @cached_property
+    def lines(self) -> StreetLines:
+        return StreetLines(self.streets.graph if self.streets else StreetGraph((), ()))
 
     def known(self, phrase: str) -> Known:
         if phrase not in self._known:
@@ -60,14 +70,12 @@ class Sights:
         return Known(tracks, np.array([track.chance for track in tracks]))
 
     def _junctions(self) -> Known:
-        junctions = sorted(self.streets.junctions if self.streets else (), key=lambda j: -j.chance)
-        spots = np.reshape([each.spot for each in junctions], (-1, 2))
-        is_double = np.tril(cdist(spots, spots) < ONE_JUNCTION_M, -1).any(axis=1)
-        wrong = np.reshape(
-            [it.position[:2] for it in self.ruled_out if it.phrase == JUNCTION], (-1, 2)
-        )
-        left_out = is_double | (cdist(spots, wrong) < ONE_JUNCTION_M).any(axis=1)
-        junctions = [it for it, is_out in zip(junctions, left_out, strict=True) if not is_out]
+        wrong = [it.position[:2] for it in self.ruled_out if it.phrase == JUNCTION]
+        junctions = [
+            node
+            for node in self.lines.junctions
+            if all(math.dist(node.spot, spot) >= ONE_JUNCTION_M for spot in wrong)
+        ]
         ground_z = self.objects.coverage.ground_z or 0.0
         return Known(
             [Track(JUNCTION, Extent.at((*each.spot, ground_z))) for each in junctions],
@@ -97,8 +105,7 @@ def air_search(
     seen_m = sights.streets.block_m if by_streets and sights.streets else None
     # A few blocks, some of them wrongly seen, say only so much.
     block_m = scale.block_m or habits.block_m ** (1 / 3) * (seen_m or habits.block_m) ** (2 / 3)
-    stretch_m = scale.stretch_m or habits.stretch_m(block_m, legs)
-    dreamer = Dreamer(habits, start, block_m, stretch_m, np.random.default_rng(seed))
+    dreamer = dreamer_for(legs, start, habits, seed, block_m, scale.stretch_m)
     return AirSearch(legs, sights, dreamer, named["air"])
 
 
@@ -127,7 +134,7 @@ def _guess(search: AirSearch, leg: Leg, told: Told) -> Guess:
     own = search.world.known(leg.place.what)
     shares = np.bincount(told.picks[told.picks != UNSEEN], minlength=len(own.tracks)) / STORIES
     suspects = []
-    for pick in np.argsort(-shares, kind="stable")[: np.count_nonzero(shares)]:
+    for pick in np.argsort(-shares, kind="stable")[: min(np.count_nonzero(shares), MOST_SUSPECTS)]:
         stories = _crowd(told.spots, np.flatnonzero(told.picks == pick))
         placement = _placement(leg, told, stories)
         suspects.append(Suspect(own.tracks[pick], float(shares[pick]), placement))
@@ -140,10 +147,14 @@ def _guess(search: AirSearch, leg: Leg, told: Told) -> Guess:
     for around, worth in _worth_a_look(leg, suspects, bool(is_by_its_clue)):
         missed = search.world.missed(leg.place.what, around) / len(around)
         unseen, chances = np.vstack([unseen, around]), np.append(chances, worth * missed)
+    for each in suspects[:3]:
+        if each.track.glimpses and each.track.nearest_m > CLEARLY_SEEN_M:
+            unseen = np.vstack([unseen, each.track.position[:2]])
+            chances = np.append(chances, each.chance)
     # One place that was seen outweighs any one that was not, but not all of those together.
-    is_unseen = told.picks == UNSEEN
-    larger_part = is_unseen if is_unseen.mean() > MOSTLY_UNSEEN else ~is_unseen
-    crowd = _crowd(told.spots, np.flatnonzero(larger_part))
+    region = _crowd(told.spots, np.arange(STORIES), ONE_REGION_M)
+    is_unseen = told.picks[region] == UNSEEN
+    crowd = _crowd(told.spots, region[is_unseen == (is_unseen.mean() > MOSTLY_UNSEEN)])
     likeliest, clues = _placement(leg, told, crowd), _clues(search, leg, told)
     arriving = told.picks == shares.argmax() if leg.is_a_thing and suspects else crowd
     heading = float(np.angle(np.exp(1j * told.headings[arriving]).sum()))
@@ -175,17 +186,22 @@ def _clues(search: AirSearch, leg: Leg, told: Told) -> tuple[Track, ...]:
     return tuple(sorted(tracks, key=lambda track: -track.chance))
 
 
-def _crowd(spots: Places, stories: Indexes) -> Indexes:
+def _crowd(spots: Places, stories: Indexes, within_m: float = TOGETHER_M) -> Indexes:
     """Return the largest group of some stories that end together."""
-    some = spots[stories[:: 1 + len(stories) // 150]]
-    around = cdist(some, some) <= TOGETHER_M
-    middle = np.median(some[around[around.sum(axis=1).argmax()]], axis=0)
+    some = spots[stories[:: 1 + len(stories) // 80]]
+    around = cdist(some, some) <= within_m
+    middle = _median(some[around[around.sum(axis=1).argmax()]])
     gaps_m = np.linalg.norm(spots[stories] - middle, axis=1)
-    return np.asarray(stories[gaps_m <= max(TOGETHER_M, gaps_m.min())])
+    return np.asarray(stories[gaps_m <= max(within_m, gaps_m.min())])
+
+
+def _median(rows: Floats) -> Floats:
+    """`np.median` takes ten times as long over so few."""
+    return np.asarray(np.sort(rows, axis=0)[len(rows) // 2])
 
 
 def _placement(leg: Leg, told: Told, stories: Indexes) -> Placement:
-    path = np.vstack([np.median(told.corners[stories], 0), np.median(told.spots[stories], 0)])
+    path = np.vstack([_median(told.corners[stories]), _median(told.spots[stories])])
     spots = tuple((float(x), float(y)) for x, y in path)
     return Placement(leg.index, spots, float(told.scores[stories].mean()))
 

@@ -19,7 +19,7 @@ _TURNS_DEG = {
     **{"beyond": 0, "behind": 0, "left_of": -90, "right_of": 90},
 }
 _HEADINGS_DEG = {"north": 0, "east": 90, "south": 180, "west": 270}
-_GAPS = {"beside": 0.7, "opposite": 2.0}  # as multiples of the usual
+_GAPS = {"beside": 0.7, "front": 0.7, "before": 0.8, "opposite": 2.0}  # as multiples of the usual
 
 
 def middles_of(track: Track, origins: Places) -> Places:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,7 +11,7 @@ from citynav_bt.belief.legs import Face, Home, Leg, Move, Travel, Turn
 from citynav_bt.geometry import Pose
 from citynav_bt.perception.coverage import Places
 
-STORIES = 3000
+STORIES = 1500
 ASIDE_M = 12.0  # a landmark stands beside the way, not on it
 ASTRAY_REACH = 1.5  # a misread leg may have held several stretches
 AT_THE_CORNER = 0.4  # the chance that a thing named straight after a junction stands there
@@ -32,12 +32,9 @@ class Habits:
     metres_spread: float
     heading_spread: float  # on setting out, and again at each turn
     astray: float  # the chance that the directions were misread
-    astray_untold: float  # where there are none: people mention turns, so straight on is likelier
+    astray_untold: float  # where there are none, from one who mentions turns: straight on is likely
+    astray_unguided: float  # the same, in a plan that has no turn
     again: float  # the chance that a thing which is named again is the same one
-
-    def stretch_m(self, block_m: float, legs: Sequence[Leg]) -> float:
-        by_streets = any(leg.is_by_street for leg in legs)
-        return block_m * (self.stretch_blocks if by_streets else self.open_blocks)
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,6 +43,7 @@ class Whereabouts:
 
     places: Places
     headings: Floats
+    at_a_junction: NDArray[np.bool_] | bool = False
 
     @classmethod
     def at(cls, pose: Pose) -> "Whereabouts":
@@ -59,6 +57,7 @@ class Courses:
     corners: Floats  # (story, corner, 2): where each straight stretch begins
     ends: Places
     headings: Floats  # of the last stretch
+    astray: NDArray[np.bool_] | bool = False  # the story takes the directions as misread
 
     @property
     def origins(self) -> Places:
@@ -74,6 +73,7 @@ class Dreamer:
     start: Pose
     block_m: float
     stretch_m: float
+    turns_told: bool
     rng: np.random.Generator
 
     def courses(self, here: Whereabouts, leg: Leg, before: Leg | None) -> Courses:
@@ -81,7 +81,8 @@ class Dreamer:
         rng, habits = self.rng, self.habits
         is_second = before is not None and before.aim == "paired"  # it may lie in any direction
         is_told = bool(leg.moves or leg.along) or leg.aim == "junction"
-        astray = habits.astray if is_told else habits.astray_untold
+        untold = habits.astray_untold if self.turns_told else habits.astray_unguided
+        astray = habits.astray if is_told else untold
         if is_second or (leg.aim == "stretch" and not (leg.along or leg.near)):
             astray = float(is_second)
         elif leg.aim == "junction" and before is not None and before.index == leg.index:
@@ -96,7 +97,7 @@ class Dreamer:
         slips = np.where(luck < astray, rng.choice([-1, 1], STORIES) * math.pi / 2, 0)
         if leg.aim == "junction" and isinstance(first := next(iter(leg.moves), None), Turn):
             slips = -np.copysign(slips, first.angle)  # it never leads back to one just left
-        told = self._as_told(Whereabouts(here.places, here.headings + slips), leg, before)
+        told = self._as_told(replace(here, headings=here.headings + slips), leg, before)
 
         anyhow = rng.uniform(-math.pi, math.pi, STORIES)
         lengths_m = self._lengths_m(Travel(), leg) * (ASTRAY_REACH if is_told else 1)
@@ -106,13 +107,14 @@ class Dreamer:
             np.where(is_lost[:, None, None], here.places[:, None], told.corners),
             np.where(is_lost[:, None], here.places + offsets(anyhow, lengths_m), told.ends),
             np.where(is_lost, anyhow, told.headings),
+            luck < astray * (not is_second),
         )
 
     def _as_told(self, here: Whereabouts, leg: Leg, before: Leg | None) -> Courses:
         rng, places, corners = self.rng, here.places, []
         spread = self.habits.heading_spread * (1 if leg.is_a_thing or leg.along else 0.5)
         headings = here.headings + rng.normal(0, spread, STORIES)
-        is_mid_block = leg.aim == "junction" and (before is None or before.aim != "junction")
+        is_mid_block = (leg.aim == "junction") & np.logical_not(here.at_a_junction)
         # In "one block, to the tower" and "the tower on your left", it may stand right there.
         is_at_the_corner = before is not None and before.aim == "junction" and not leg.moves
         side = {"left": -1, "right": 1}.get(leg.place.side or "", 0) * (not leg.moves)
@@ -128,8 +130,9 @@ class Dreamer:
                     headings = rng.normal(heading, spread, STORIES)
                 case Travel():
                     lengths_m = self._lengths_m(move, leg)
-                    if is_mid_block and move.blocks >= 1:
-                        lengths_m = np.abs(lengths_m - self.block_m * rng.random(STORIES) ** 1.5)
+                    if move.blocks >= 1:
+                        behind_m = is_mid_block * self.block_m * rng.random(STORIES) ** 1.5
+                        lengths_m = np.abs(lengths_m - behind_m)
                     if is_at_the_corner:
                         lengths_m = lengths_m * (rng.random(STORIES) >= AT_THE_CORNER)
                     corners.append(places)
@@ -156,6 +159,22 @@ class Dreamer:
     def _factors(self, spread: float) -> Floats:
         """Their logarithms follow Student's t, so that a far longer way is not ruled out."""
         return np.asarray(np.exp((spread * self.rng.standard_t(4, STORIES)).clip(-2, 1.5)))
+
+
+def dreamer_for(
+    legs: Sequence[Leg],
+    start: Pose,
+    habits: Habits,
+    seed: int,
+    block_m: float | None = None,
+    stretch_m: float | None = None,
+) -> Dreamer:
+    """Return one for a plan's legs. A length that is left out comes from the habits."""
+    by_streets = any(leg.is_by_street for leg in legs)
+    block_m = block_m or habits.block_m
+    stretch_m = stretch_m or block_m * (habits.stretch_blocks if by_streets else habits.open_blocks)
+    turns_told = by_streets or any(isinstance(move, Turn) for leg in legs for move in leg.moves)
+    return Dreamer(habits, start, block_m, stretch_m, turns_told, np.random.default_rng(seed))
 
 
 def _moves_of(leg: Leg) -> tuple[Move, ...]:

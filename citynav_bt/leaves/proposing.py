@@ -2,14 +2,17 @@
 
 import math
 from dataclasses import replace
+from pathlib import Path
 
-from pydantic import Field, FiniteFloat, NonNegativeFloat, PositiveFloat
-from scipy.special import expit
+from pydantic import Field, NonNegativeFloat, PositiveFloat
+from scipy.special import expit, logit
 
 from citynav_bt.belief.guesses import Belief
 from citynav_bt.belief.partial_map import StreetBelief
 from citynav_bt.belief.roads import is_road
-from citynav_bt.belief.street_plans import StreetOdds, clue_counts, landmarks_passed
+from citynav_bt.belief.step_words import ALONG_STREETS, THROUGH_THE_AIR, words_score
+from citynav_bt.belief.street_plans import StreetOdds, landmarks_passed
+from citynav_bt.calibration import read_calibration
 from citynav_bt.instruction.plan import Plan
 from citynav_bt.leaves.leaf import (
     SUCCESS,
@@ -27,27 +30,26 @@ from citynav_bt.leaves.leaf import (
 
 
 class WeighClues(Leaf):
-    """Sets the odds, before anything is seen, that the plan keeps to the streets."""
+    """Scores the plan's words along streets and through the air, before anything is seen."""
 
     class Args(LeafArgs):
-        base: FiniteFloat = Field(-2, description="The log odds, to which each clue adds.")
-        lights: FiniteFloat = Field(3, description="For each light that the plan goes to.")
-        names: FiniteFloat = Field(1.5, description="For each proper name.")
-        junctions: FiniteFloat = Field(0.6, description="For each junction or count of blocks.")
-        things: FiniteFloat = Field(-0.6, description="For each nameless thing that it goes to.")
-        heights: FiniteFloat = Field(-3, description="For each climb, landing or place overhead.")
-        address: FiniteFloat = Field(4, description="For having both a name and a junction.")
-        no_street: FiniteFloat = Field(-20, description="For no light, name, junction or road.")
+        street_chance: float = Field(
+            0.3, gt=0, lt=1, description="That a plan keeps to the streets, whatever it says."
+        )
 
     plan = Reads(Plan)
     belief = Reads(Belief)
+    calibration = Reads(Path | None, default=None)
     street_odds = Writes(StreetOdds)
     by_streets = Writes(bool)
 
     def step(self, agent: Agent) -> Outcome:
-        counts = clue_counts(self.plan, is_road)
-        added = sum(getattr(self.args, clue) * count for clue, count in counts.items())
-        self.street_odds = odds = StreetOdds(self.args.base + added, self.belief.support)
+        named = read_calibration(self.calibration).named
+        streets, air = (
+            words_score(self.plan, is_road, named[way]) for way in (ALONG_STREETS, THROUGH_THE_AIR)
+        )
+        words = float(logit(self.args.street_chance)) + streets - air
+        self.street_odds = odds = StreetOdds(words, self.belief.support)
         self.by_streets = odds.total >= 0 and bool(self.belief.guesses)
         return success(repr(odds))
 

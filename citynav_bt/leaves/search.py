@@ -101,6 +101,12 @@ class _LegPlanner(Leaf):
         assert isinstance(self._args, _Cruising)
         height_m = self._args.height_m
         lowest_z = _z_at(height_m, agent, self.objects)
+        if guess.leg.is_by_street:
+            return (
+                max(lowest_z, agent.pose.z)
+                if climbs_before(self.plan, guess.leg.index)
+                else lowest_z
+            )
         if not climbs_before(self.plan, guess.leg.index):
             highest_m = _over_roofs(height_m, 2 * height_m, self.objects) + SPARE_HEIGHT_M
             return min(lowest_z, max(agent.pose.z, _z_at(highest_m, agent, self.objects)))
@@ -228,9 +234,11 @@ class ApproachLandmark(_LegPlanner):
         self._doubted[landmark] += 1
         likeness = guess.suspects[0].track.chance
         allowed = self.args.max_doubt * self._doubted[landmark]
-        if likeness >= PLAIN:
-            allowed *= 1 if is_last else 3
-        elif actions_left > self.args.reserve * (len(self.belief.guesses) - landmark + 1):
+        if not is_last and likeness >= SURE:
+            allowed *= 3
+        elif likeness < PLAIN and actions_left > self.args.reserve * (
+            len(self.belief.guesses) - landmark + 1
+        ):
             allowed *= (likeness / PLAIN) ** 2
         return doubt(guess, confirmation) <= allowed
 
@@ -282,12 +290,14 @@ class SearchUnseen(Leaf):
         self._searched: list[tuple[int, Position]] = []  # the progress, and the viewpoint
 
     def step(self, agent: Agent) -> Outcome:
-        places, chances = self.belief.unseen(self.progress, LATER)
+        places, chances = self.belief.unseen(self.progress, LATER / 2)
         if chances.sum() <= self.args.min_chance:
             return failure("every likely place has been seen")
         earlier = [place for progress, place in self._searched if progress == self.progress]
         height_m = _over_roofs(self.args.height_m, self.args.max_height_m, self.objects)
         height_m += len(earlier) * self.args.climb_m
+        if self.belief.guesses[self.progress].leg.is_by_street and len(earlier) < 2:
+            height_m = self.args.height_m  # a street shows its length from any height
         viewpoint = best_viewpoint(agent.pose, places, chances, earlier)
         z = _z_at(min(height_m, self.args.max_height_m), agent, self.objects)
         waypoint = replace(viewpoint, z=z).position

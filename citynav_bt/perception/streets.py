@@ -12,11 +12,13 @@ from scipy.spatial import ConvexHull
 from citynav_bt.geometry import Pose, View
 from citynav_bt.osm import Place
 from citynav_bt.perception.ground import CELL_M, Floats, Ground, Mosaic, Raster
-from citynav_bt.perception.rasters import gaps_to_m
+from citynav_bt.perception.rasters import Values, gaps_to_m, mean_round
 from citynav_bt.perception.roadway import Roadway, find_roadway, with_lines
 from citynav_bt.perception.street_graph import Node, StreetGraph, length_of, trace_streets
 
 SURE_FINDING = 0.93  # the chance of finding a junction whose surroundings are all seen
+FAR_FINDING = 0.3  # the same from afar, where walls hide its arms
+FOUND_WITHIN_M, FADING_M = 35.0, 65.0  # of a camera; and further, from the one chance to the other
 SURROUNDINGS_M = 24.0  # the side of that square
 VERGE_M = 4.0
 SHORTEST_BLOCK_M = 25.0
@@ -35,8 +37,9 @@ class SeenStreets:
         self._start = start
         self._ground = Ground((start.x, start.y))
         self._recent: deque[View] = deque(maxlen=RECENT_VIEWS)
+        self._cameras: list[tuple[float, float]] = []
         self._remembered: list[tuple[Floats, float]] = []
-        self._survey = _Survey(self._ground, start, ())
+        self._survey = self._new_survey()
 
     def __repr__(self) -> str:
         return repr(self.graph)
@@ -45,13 +48,14 @@ class SeenStreets:
         """Take in a view, unless it has just been added."""
         if view not in self._recent:
             self._recent.append(view)
+            self._cameras.append(view.camera.position[:2])
             self._ground.add(view)
-            self._survey = _Survey(self._ground, self._start, self._remembered)
+            self._survey = self._new_survey()
 
     def remember(self, lines: Sequence[Floats], width_m: float) -> None:
         """Take in the centre lines that another flight found."""
         self._remembered += [(line, width_m) for line in lines]
-        self._survey = _Survey(self._ground, self._start, self._remembered)
+        self._survey = self._new_survey()
 
     @property
     def graph(self) -> StreetGraph:
@@ -94,21 +98,28 @@ class SeenStreets:
 
     def unseen(self, places: Floats) -> Floats:
         """Return the chance that a junction at each of some spots would not have been found yet."""
-        share = self._survey.mosaic.at(self._survey.share_known, places)
-        return np.asarray(1 - SURE_FINDING * np.interp(share, (0.4, 0.95), (0, 1)))
+        return self._survey.mosaic.at(self._survey.unseen, places).astype(np.float64)
 
     def is_off_street(self, places: Floats) -> Raster:
         """Tell which spots have been seen to lie well away from any street."""
         return self._survey.mosaic.at(self._survey.off_street, places)
+
+    def _new_survey(self) -> "_Survey":
+        return _Survey(self._ground, self._start, self._remembered, self._cameras)
 
 
 class _Survey:
     """What follows from the ground as it is known at one time."""
 
     def __init__(
-        self, ground: Ground, start: Pose, remembered: Sequence[tuple[Floats, float]]
+        self,
+        ground: Ground,
+        start: Pose,
+        remembered: Sequence[tuple[Floats, float]],
+        cameras: Sequence[tuple[float, float]],
     ) -> None:
         self._remembered = remembered
+        self._cameras = cameras
         self._ground = ground
         self._start = start
 
@@ -142,9 +153,13 @@ class _Survey:
         )
 
     @cached_property
-    def share_known(self) -> Floats:
-        known = self.roadway.known.astype(np.float64)
-        return np.asarray(ndimage.uniform_filter(known, 1 + round(SURROUNDINGS_M / CELL_M)))
+    def unseen(self) -> Values:
+        share_known = mean_round(self.roadway.known, 1 + round(SURROUNDINGS_M / CELL_M))
+        cameras = np.zeros_like(self.mosaic.seen)
+        cameras[*self.mosaic.cells(np.reshape(self._cameras, (-1, 2))).T] = True
+        doubt = ((gaps_to_m(cameras) - FOUND_WITHIN_M) / FADING_M).clip(0, 1)
+        finding = SURE_FINDING + doubt * (FAR_FINDING - SURE_FINDING)
+        return np.asarray(1 - finding * ((share_known - 0.4) / 0.55).clip(0, 1), dtype=np.float32)
 
     @cached_property
     def off_street(self) -> Raster:

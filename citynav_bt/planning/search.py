@@ -15,7 +15,8 @@ HALF_VIEW = math.radians(40)  # a little under half of the usual 90 degrees, so 
 HEADINGS = np.arange(24) * TURN
 HOPS_M = (45, 70, 100, 140, 190)
 MOST_PLACES = 1500
-LOOK_COST = 30  # in actions: what a stop to look around is taken to be worth
+ANYWAY = 0.3  # what a metre toward the places costs, against one out of the way
+LOOK_COST = 28  # in actions: what a stop to look around is taken to be worth
 UNDERFOOT_M = 30.0  # a level camera does not see the ground nearer than this
 
 
@@ -65,12 +66,17 @@ def best_viewpoint(
     thinned = np.s_[:: 1 + len(places) // MOST_PLACES]
     places, chances = places[thinned], chances[thinned]
 
+    direct_m = float(chances @ _ranges_m(places - (pose.x, pose.y)) / chances.sum())
+
     def worth(hop: tuple[float, float]) -> float:
         bearing, distance_m = hop
         there = pose.moved(distance_m, bearing)
         if any(ground_distance(there.position, each) < min(HOPS_M) for each in tried):
             return 0.0
-        actions = LOOK_COST + abs(bearing) / TURN + distance_m / STEP_M
+        # A flight toward the places would have had to be made anyway.
+        onward_m = float(chances @ _ranges_m(places - (there.x, there.y)) / chances.sum())
+        detour_m = distance_m + (1 - ANYWAY) * (onward_m - direct_m)
+        actions = LOOK_COST + abs(bearing) / TURN + detour_m / STEP_M
         return float(chances @ _spotting(places - (there.x, there.y), 1.5)) / actions
 
     hops = [(turns * TURN, distance_m) for turns in range(-11, 13) for distance_m in HOPS_M]
@@ -78,8 +84,12 @@ def best_viewpoint(
     return pose.moved(distance_m, bearing)
 
 
+def _ranges_m(offsets: NDArray[np.float64]) -> NDArray[np.float64]:
+    return np.asarray(np.sqrt(offsets[:, 0] ** 2 + offsets[:, 1] ** 2))
+
+
 def _spotting(offsets: NDArray[np.float64], clutter: float = 1.0) -> NDArray[np.float64]:
     """`clutter` shortens the range, for buildings that hide what is far from an unseen place."""
-    range_m = np.hypot(offsets[:, 0], offsets[:, 1])
+    range_m = _ranges_m(offsets)
     in_frame = np.minimum(range_m / UNDERFOOT_M, 1) ** 2
     return np.asarray(spotting_chance(clutter * range_m) * in_frame)

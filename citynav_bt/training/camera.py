@@ -2,7 +2,9 @@
 
 from collections.abc import Iterable, Sequence
 
+from citynav_bt.belief.roads import is_road
 from citynav_bt.belief.score import Score
+from citynav_bt.belief.step_words import THROUGH_THE_AIR, fit_words
 from citynav_bt.errors import InputError
 from citynav_bt.perception.evidence import SIGHTING
 from citynav_bt.training.flights import Lesson, Stop
@@ -44,5 +46,6 @@ def fit_camera(
 
     score.named["air"] = fit_weights(drawn, score.named["air"])
     score.named["habits"] = fit_habits(plans.values(), score.named["habits"])
+    score.named[THROUGH_THE_AIR] = fit_words((plan for _, plan in plans.values()), is_road)
     earlier = score.notes["air"]
     score.notes["air"] = f"Fitted on {sources}. {credit}".strip() + f" Before that: {earlier}"

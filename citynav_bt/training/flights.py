@@ -19,6 +19,7 @@ from citynav_bt.models.prompts import PromptLibrary
 from citynav_bt.models.roles import Models
 from citynav_bt.perception import ObjectMap, perceive
 from citynav_bt.perception.objects import judge_crops
+from citynav_bt.perception.streets import SeenStreets
 from citynav_bt.policy.plugins import load_plugins
 from citynav_bt.runs.equipment import Equipment
 from citynav_bt.runs.memory.flights import reference_of
@@ -54,6 +55,7 @@ class Stop:
     row: int  # of the reference path
     pose: Pose
     objects: ObjectMap  # the same one all along the path, so read it before the next stop
+    streets: SeenStreets | None = None  # and so are these
 
 
 def lessons_of(files: Sequence[Path], sim: object, options: RunOptions) -> list[Lesson]:
@@ -118,6 +120,7 @@ def teacher_flight(
     ]
     phrases = list(dict.fromkeys(phrase.casefold() for phrase in named))
     reference, objects = reference_of(episode), ObjectMap(episode.start.position, weights)
+    streets = SeenStreets(episode.start) if any(leg.is_by_street for leg in legs) else None
     for row in _rows_to_stop_at(reference):
         pose = Pose(*reference[row].tolist())
         simulator.reset(episode.scene_id, pose)
@@ -125,7 +128,10 @@ def teacher_flight(
         scene = perceive(pose, views, models, phrases, min_score=MIN_SCORE, boxes_per_phrase=BOXES)
         objects.add(scene, phrases)
         _check_crops(objects, phrases, models)
-        yield Stop(episode, plan, row, pose, objects)
+        if streets:
+            for view in (*views, *simulator.look([math.pi])):
+                streets.add(view)
+        yield Stop(episode, plan, row, pose, objects, streets)
 
 
 def _rows_to_stop_at(reference: Trajectory) -> list[int]:

@@ -1,6 +1,6 @@
 """Fits what lays a plan through the open air: people's habits of speech, and the clues' weights.
 
-As for streets, the fit raises the summed chance of all hypotheses that end at the goal. Both parts
+The fit raises the summed chance of the hypotheses that place each leg rightly. Both parts
 stay near the values that they start from, since a few scenes say little of other towns.
 """
 
@@ -18,7 +18,7 @@ from citynav_bt.belief.legs import Leg, legs_of
 from citynav_bt.belief.open_air import Scale, Sights, air_search
 from citynav_bt.belief.roads import is_road
 from citynav_bt.belief.score import Score
-from citynav_bt.belief.whereabouts import Dreamer, Floats, Habits, Whereabouts
+from citynav_bt.belief.whereabouts import Floats, Habits, Whereabouts, dreamer_for
 from citynav_bt.benchmark import Episode
 from citynav_bt.instruction.agreement import same_phrase
 from citynav_bt.instruction.plan import Plan
@@ -26,36 +26,40 @@ from citynav_bt.planning.stated import steps_due
 from citynav_bt.training.flights import Stop
 
 GOAL_SPREAD_M = 14.0
-PATH_SPREAD_M = 30.0
-LEAST_FIT = 1e-4  # some plans are misread
-WEIGHT_STIFFNESS = 30.0  # the precisions of Gaussian priors
-LEVEL_STIFFNESS = 3.0  # for the features that only say that something was seen
+PATH_SPREAD_M = 20.0
+LEAST_FIT = 1e-3  # some plans are misread
+WEIGHT_STIFFNESS = 8.0  # the precisions of Gaussian priors
+LEVEL_STIFFNESS = 1.0  # for the features that only say that something was seen
 HABIT_STIFFNESS = 60.0  # on logarithms, and on log odds
-_LEVELS = ("thing", "several", "same")
+_LEVELS = ("thing", "junction", "several", "same", "astray")
 _FITTED_HABITS = ("block_m", "stretch_blocks", "open_blocks", "stretch_spread", "heading_spread")
-_FITTED_CHANCES = ("astray", "astray_untold")
+_FITTED_CHANCES = ("astray", "astray_untold", "astray_unguided")
 
 
 @dataclass(frozen=True, eq=False)
 class Stories:
-    """Stories drawn at one stop: their summed features, and the log of how right each is."""
+    """Stories drawn at one stop."""
 
-    features: Floats
-    fits: Floats
+    features: Floats  # summed over each story's legs
+    fits: Floats  # the log of how right each story (column) is about each leg
 
 
 def stories_at(stop: Stop, score: Score) -> Stories | None:
-    """Return the belief's stories at a stop of a teacher flight, if its plan has a thing."""
+    """Return the belief's stories at a stop of a teacher flight, if its plan has a leg."""
     episode, legs = stop.episode, legs_of(stop.plan, is_road)
-    if not any(leg.is_a_thing for leg in legs) or episode.reference is None:
+    if not legs or episode.reference is None:
         return None
-    told = air_search(legs, episode.start, Sights(stop.objects), score.named, Scale(), 0).stories()
-    path = episode.reference[:, :2]
-    fits = sum(-((cdist(leg.spots, path).min(axis=1) / PATH_SPREAD_M) ** 2) / 2 for leg in told)
-    if _ends_at_its_last_leg(stop.plan, legs):
-        fits -= (cdist(told[-1].spots, path[-1:])[:, 0] / GOAL_SPREAD_M) ** 2 / 2
-    features = np.sum([leg.features for leg in told], axis=0)
-    return Stories(features, np.logaddexp(fits, math.log(LEAST_FIT)))
+    sights = Sights(stop.objects, stop.streets)
+    told = air_search(legs, episode.start, sights, score.named, Scale(), 0).stories()
+    ends, fits = _true_ends(episode, legs, stop.plan), []
+    for number, leg in enumerate(told):
+        if number in ends:
+            gaps_m = cdist([ends[number]], leg.things)[0], cdist([ends[number]], leg.spots)[0]
+            errors = np.minimum(*gaps_m) / GOAL_SPREAD_M
+        else:
+            errors = cdist(episode.reference[:, :2], leg.spots).min(axis=0) / PATH_SPREAD_M
+        fits.append(np.logaddexp(-(errors**2) / 2, math.log(LEAST_FIT)))
+    return Stories(np.sum([leg.features for leg in told], axis=0), np.array(fits))
 
 
 def fit_weights(cases: Sequence[Stories], start: Mapping[str, float]) -> dict[str, float]:
@@ -69,8 +73,9 @@ def fit_weights(cases: Sequence[Stories], start: Mapping[str, float]) -> dict[st
         total, slope = stiffness @ change**2 / 2, stiffness * change
         for case in cases:
             scores = case.features @ change
-            total += logsumexp(scores) - logsumexp(scores + case.fits)
-            slope = slope + (softmax(scores) - softmax(scores + case.fits)) @ case.features
+            total += logsumexp(scores) - logsumexp(scores + case.fits, axis=1).mean()
+            right = softmax(scores + case.fits, axis=1).mean(axis=0)
+            slope = slope + (softmax(scores) - right) @ case.features
         return float(total), slope * is_free
 
     changes = minimize(loss, np.zeros(len(FEATURES)), jac=True, method="L-BFGS-B").x
@@ -122,12 +127,11 @@ def _fit_of(
     habits: Habits, episode: Episode, legs: Sequence[Leg], ends: dict[int, Floats]
 ) -> float:
     """Return the log density of the known ends, each given the one before."""
-    stretch_m, rng = habits.stretch_m(habits.block_m, legs), np.random.default_rng(0)
-    dreamer = Dreamer(habits, episode.start, habits.block_m, stretch_m, rng)
+    dreamer = dreamer_for(legs, episode.start, habits, 0)
     here, total = Whereabouts.at(episode.start), 0.0
     for number, leg in enumerate(legs[: max(ends, default=-1) + 1]):
         courses = dreamer.courses(here, leg, legs[number - 1] if number else None)
-        here = Whereabouts(courses.ends, courses.headings)
+        here = Whereabouts(courses.ends, courses.headings, leg.aim == "junction")
         if number in ends:
             gaps = np.linalg.norm(courses.ends - ends[number], axis=1) / GOAL_SPREAD_M
             weights = (1 + gaps**2 / 3) ** -2.5

@@ -16,6 +16,7 @@ from citynav_bt.geometry import Pose
 from citynav_bt.instruction.plan import Plan
 from citynav_bt.perception.extent import Extent
 from citynav_bt.perception.objects import ObjectMap
+from citynav_bt.perception.street_graph import Link, Node, StreetGraph
 
 START = Pose(0, 0, -2)
 
@@ -30,7 +31,7 @@ class Thing:
     log_odds: float = 3
 
 
-def believed(steps, things=(), junctions=(), start=START, missed=0.1):
+def believed(steps, things=(), junctions=(), start=START, missed=0.1, lines=()):
     objects = ObjectMap(start.position)
     objects.coverage.chance_missed = lambda places: np.full(len(places), missed)
     for thing in things:
@@ -39,10 +40,12 @@ def believed(steps, things=(), junctions=(), start=START, missed=0.1):
         footprint = np.reshape(grid, (2, -1)).T + np.array([thing.x, thing.y])
         objects.tracks(thing.what)[-1].extent = Extent(footprint, -thing.height_m, thing.height_m)
     streets = SimpleNamespace(
-        junctions=[
-            SimpleNamespace(spot=spot, arms=np.radians([0, 90, 180, 270]), chance=0.95)
-            for spot in junctions
-        ],
+        graph=StreetGraph(
+            tuple(
+                Node("junction", spot, np.radians([0, 90, 180, 270]), 0.95) for spot in junctions
+            ),
+            tuple(Link((0, 0), np.array(line, float)) for line in lines),
+        ),
         block_m=None,
         is_off_street=lambda places: np.zeros(len(places), dtype=bool),
         unseen=lambda places: np.full(len(places), missed),
@@ -142,6 +145,26 @@ def test_junctions_are_counted_whatever_the_length_of_a_block(block_m):
     grid = [(block_m * (x + 0.6), block_m * y) for x in range(4) for y in range(-2, 3)]
     steps = [go("junction", count=2), turn(-90), go("junction", count=1)]
     assert ends_at(believed(steps, junctions=grid), 1.6 * block_m, -block_m)
+
+
+@pytest.mark.parametrize(("turns", "end"), [([], (180, 0)), ([turn(-90)], (100, -80))])
+def test_the_junction_that_a_thing_stands_at_is_not_the_next_one(turns, end):
+    grid = [(100 + 80 * x, 80 * y) for x in (-1, 0, 1) for y in (-1, 0, 1)]
+    steps = [go("mill") | {"along": "road"}, *turns, go("junction", count=1)]
+    assert ends_at(believed(steps, [Thing("mill", 82, 18)], junctions=grid), *end)
+
+
+def test_an_unseen_thing_is_expected_down_the_street_and_not_on_the_heading_that_was_said():
+    steps = [turn(90), go("mill") | {"along": "road"}]
+    street = [(0, 0), (-50, 86.6)]  # 120 degrees to the right
+    x, y = np.median(believed(steps, lines=[street], missed=1).guesses[0].places, axis=0)
+    assert math.degrees(math.atan2(y, x)) == pytest.approx(120, abs=6)
+
+
+def test_a_sharp_bend_serves_as_a_junction_whose_other_arms_are_hidden():
+    bent, gentle = ([(-20, 0), (70, 0), end] for end in ((70, 60), (130, 20)))
+    assert ends_at(believed([go("junction")], lines=[bent]), 70, 0, within_m=1)
+    assert not believed([go("junction")], lines=[gentle]).guesses[0].suspects
 
 
 def test_a_thing_near_it_tells_which_is_meant():

@@ -1,10 +1,20 @@
+import math
 from types import SimpleNamespace
 
 import pytest
+from scipy.special import logit
 
 from citynav_bt.belief.hypothesis import Placement
 from citynav_bt.belief.plain_things import plain_things
-from citynav_bt.belief.street_plans import clue_counts, landmarks_passed
+from citynav_bt.belief.step_words import (
+    ALONG_STREETS,
+    THROUGH_THE_AIR,
+    fit_words,
+    kinds_said,
+    words_score,
+)
+from citynav_bt.belief.street_plans import landmarks_passed
+from citynav_bt.calibration import read_calibration
 from citynav_bt.geometry import Pose
 from citynav_bt.instruction.plan import Plan
 from citynav_bt.leaves.proposing import WeighClues
@@ -16,8 +26,12 @@ BARN = {"do": "go", "to": {"what": "red barn"}}
 LEFT = {"do": "turn", "degrees": -90}
 
 
-def counts_of(*steps):
-    return clue_counts(Plan.model_validate({"steps": steps}), "road".__eq__)
+def plan_of(*steps):
+    return Plan.model_validate({"steps": steps})
+
+
+def is_road(phrase):
+    return phrase == "road"
 
 
 @pytest.mark.parametrize(
@@ -31,14 +45,25 @@ def counts_of(*steps):
     ],
 )
 def test_lights_and_names_weigh_for_streets_and_things_and_heights_against(steps, by_streets):
-    counts, args = counts_of(*steps), WeighClues.Args()
-    total = sum(getattr(args, clue) * count for clue, count in counts.items())
-    assert (args.base + total >= 0) == by_streets
+    named, plan = read_calibration().named, plan_of(*steps)
+    streets, air = (
+        words_score(plan, is_road, named[it]) for it in (ALONG_STREETS, THROUGH_THE_AIR)
+    )
+    assert (logit(WeighClues.Args().street_chance) + streets - air >= 0) == by_streets
 
 
-def test_a_road_is_enough_for_streets_to_be_thought_of_and_a_river_is_not():
-    assert not counts_of(BARN | {"along": "road"})["no_street"]
-    assert counts_of(BARN | {"along": "river"})["no_street"]
+def test_a_thing_stands_by_a_street_once_a_road_is_spoken_of_and_not_a_river():
+    by_road, by_river = (plan_of(BARN | {"along": it}, SHOP) for it in ("road", "river"))
+    assert [*kinds_said(by_road, is_road)] == ["road", "thing_by_a_street", "name_by_a_street"]
+    assert [*kinds_said(by_river, is_road)] == ["thing", "name"]
+
+
+def test_fitted_words_have_the_shares_that_were_counted_and_none_is_ruled_out():
+    fitted = fit_words([plan_of(LIGHT, LEFT, LIGHT), plan_of(LIGHT)], is_road)
+    shares = {kind: math.exp(log_share) for kind, log_share in fitted.items()}
+    assert sum(shares.values()) == pytest.approx(1, abs=0.01)
+    assert shares["height"] == pytest.approx(0.01, abs=0.001)
+    assert shares["light"] - 0.01 == pytest.approx(3 * (shares["turn"] - 0.01), abs=0.01)
 
 
 def test_landmarks_are_passed_in_order_and_the_last_never_is():

@@ -78,6 +78,6 @@ def test_streets_lose_their_lead_to_a_thing_that_stands_far_from_them(tmp_path):
 def test_a_height_holds_until_the_step_that_changes_it(tmp_path):
     town = Town([MAIN, SIDE], towers=(Tower("red", 72, 45),))
     steps = ({"do": "climb", "to_m": 16}, LIGHT, RIGHT, TOWER, {"do": "climb", "to_m": 4})
-    path = flown(tmp_path, town, *steps, settings=["clues.heights=0"])
+    path = flown(tmp_path, town, *steps, settings=["clues.street_chance=0.999"])
     assert np.allclose(path[(path[:, 0] > 10) & (path[:, 0] < 50), 2], -16, atol=1)
     assert path[-1, 2] == pytest.approx(-4, abs=1)
