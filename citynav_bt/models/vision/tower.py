@@ -22,7 +22,9 @@ class Tower(nn.Module):
         self._attentions = nn.ModuleList(_Attention(each, precision) for each in layers)
         self._perceptrons = nn.ModuleList(_Perceptron(each, precision) for each in layers)
 
-    def forward(self, tokens: Tensor, *_: object, keep: float = 1, thin: int = 0, **__: object) -> Tensor:
+    def forward(
+        self, tokens: Tensor, *_: object, keep: float = 1, thin: int = 0, **__: object
+    ) -> Tensor:
         """Return a token for each one given.
 
         Like ones merge, down to a share of `keep`. The last `thin` layers only attend.
