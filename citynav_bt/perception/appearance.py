@@ -23,7 +23,7 @@ MARGIN = 0.12  # of the box's longer side, all round
 TALL = ("a tall narrow tower", "something very tall")
 FLAT = ("a flat area of ground", "something flat")
 LOGITS_A_COSINE = 100.0  # about what CLIP and SigLIP were trained with
-_LOOSE_BOX = 0.5  # a mask that spans less of its box is what the crop must show
+_UNLIKE = 0.5  # the ratio of areas past which the crop must show the mask, and not its box
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,13 +45,14 @@ def crop_of(image: Image, box: Box) -> Image:
     return np.ascontiguousarray(image[rows, columns])
 
 
-def tightened(box: Box, mask: Mask) -> Box:
-    """Return the box round a mask if it is far smaller: what is judged must be what is placed."""
+def fitted(box: Box, mask: Mask) -> Box:
+    """Return a mask's own box if it is of another size: what is judged must be what is placed."""
     rows, columns = np.flatnonzero(mask.any(axis=1)), np.flatnonzero(mask.any(axis=0))
     if not len(rows):
         return box
     own = (float(columns[0]), float(rows[0]), float(columns[-1] + 1), float(rows[-1] + 1))
-    return own if area_px(own) < _LOOSE_BOX * area_px(box) else box
+    smaller_px, larger_px = sorted(map(area_px, (own, box)))
+    return own if smaller_px < _UNLIKE * larger_px else box
 
 
 def area_px(box: Box) -> float:

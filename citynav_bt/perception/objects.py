@@ -16,8 +16,8 @@ from citynav_bt.perception.appearance import (
     area_px,
     crop_of,
     features_of,
+    fitted,
     tallness_of,
-    tightened,
 )
 from citynav_bt.perception.coverage import Coverage, in_plain_view
 from citynav_bt.perception.evidence import (
@@ -332,7 +332,7 @@ def _glimpse(view: View, sighting: Sighting, patch: Patch | None, weakest_score:
 
 
 def _offer_crop(track: Track, view: View, sighting: Sighting) -> None:
-    box = tightened(sighting.box, sighting.mask)
+    box = fitted(sighting.box, sighting.mask)
     side_px = _clear_px(view, box)
     strong = sighting.score >= STRONG_SHARE * track.best_score
     heading = view.camera.yaw + view.camera.bearing_to(sighting.position)

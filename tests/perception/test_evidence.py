@@ -4,7 +4,7 @@ import pytest
 from citynav_bt.models.roles import Detection, Rivalry
 from citynav_bt.models.vision.rivals import kinds_of, rival_names, shipped_vectors, sorts_of
 from citynav_bt.perception import ObjectMap
-from citynav_bt.perception.appearance import log_odds_of, tightened
+from citynav_bt.perception.appearance import fitted, log_odds_of
 from citynav_bt.perception.evidence import BIAS, probability, shipped_weights
 from citynav_bt.perception.objects import judge_crops
 from tests.doubles import COLOURS, FakeEmbedder, pixels_of
@@ -125,8 +125,8 @@ def test_a_crop_of_another_colour_is_unlikely():
 def test_a_loose_box_is_cut_down_to_its_mask():
     mask = np.zeros((100, 100), bool)
     mask[10:30, 60:70] = True
-    assert tightened((0, 0, 100, 100), mask) == (60, 10, 70, 30)
-    assert tightened((58, 9, 71, 31), mask) == (58, 9, 71, 31)
+    assert fitted((0, 0, 100, 100), mask) == (60, 10, 70, 30)
+    assert fitted((58, 9, 71, 31), mask) == (58, 9, 71, 31)
 
 
 def test_a_narrower_or_wider_name_is_told_from_a_rival_even_in_the_plural():

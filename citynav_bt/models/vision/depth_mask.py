@@ -30,6 +30,8 @@ _LEAST_GROUND = 0.4  # of a box that is about the ground
 _WHOLE_VIEW = 0.85  # of its width. Such a box says only that a park or the like is in the picture
 _FILLING = 0.4
 _LEAST_SPAN = (0.55, 0.4)  # of its box's rows and columns, for a standing thing
+_ACROSS = 0.6  # of its box's columns, for a thing that stands over a wider surface
+_ITS_OWN = 0.6  # of a surface, for a box to be about that
 _LIKE_HEIGHTS = 1.5  # the ratio within which the members of a row lie
 _TINT_LEVELS = 80  # of the shares of red and of green in a colour, which shade leaves alone
 _REDS, _GREENS = np.divmod(np.arange(_TINT_LEVELS**2), _TINT_LEVELS)
@@ -68,7 +70,11 @@ def _mask(view: View, box: Box) -> Mask:
     mask[window] = _without_lowest_level(relief, window, near)
     standing = _with_its_bodies(relief, window, mask & ~relief.ground)
     if relief.ground[window].mean() >= _LEAST_GROUND and not _spans(standing[window]):
-        return _surface(view, relief, window)
+        surface = _surface(view, relief, window)
+        # A bridge is thin, and the water that shows through it goes on outside its box.
+        is_across = standing[window].any(axis=0).mean() >= _ACROSS
+        if not (is_across and surface[window].sum() < _ITS_OWN * surface.sum()):
+            return surface
     return standing if standing.any() else mask
 
 
@@ -182,12 +188,17 @@ def _surface(view: View, relief: Relief, window: Window) -> Mask:
     worth = middle**2 / (middle + around + 1e-9) * (_GREY_WORTH + np.minimum(_FROM_GREY, _VIVID))
     best = worth.argmax()
     off = np.hypot(_REDS - _REDS[best], _GREENS - _GREENS[best]) / _TINT_LEVELS
-    votes = (off <= _ONE_TINT + _FROM_GREY[best] / 4).astype(np.uint8).take(tints)
+    votes = (off <= _ONE_TINT + _FROM_GREY[best] / 4).astype(np.uint8).take(_tints_of(view))
     # A vote among neighbours fills in painted lines, and drops specks.
-    alike = boxed & (cv2.blur(votes, (3, 3), borderType=cv2.BORDER_REFLECT) > 0)
+    votes = cv2.blur(votes, (3, 3), borderType=cv2.BORDER_REFLECT)
+    alike = boxed & (votes[wider] > 0)
     mask = np.zeros_like(relief.ground)
     mask[wider] = _largest_piece(alike) if alike.any() else boxed
-    return mask
+    if not alike.any() or _FROM_GREY[best] < _VIVID / 2:
+        return mask
+    # A box may hold only the middle of a pitch, or one reach of a river.
+    pieces = _pieces(relief.ground & votes.astype(np.bool_), (3, 3))
+    return mask | (relief.ground & (pieces == np.bincount(pieces[mask])[1:].argmax() + 1))
 
 
 @lru_cache(maxsize=1)
