@@ -26,6 +26,7 @@ PARTS = {
     "manhattan": streets.flights,
     "manhattan-camera": streets.by_camera,
     "manhattan-oracles": streets.with_oracles,
+    "manhattan-again": streets.again,
     "junctions": junctions.main,
     "manhattan-clues": streets.clues,
     "manhattan-labels": streets.labels,

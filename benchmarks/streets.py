@@ -8,10 +8,12 @@ import os
 import sys
 import time
 from dataclasses import replace
+from itertools import permutations
 from pathlib import Path
 from statistics import fmean, median
 
 import numpy as np
+from scipy.spatial.distance import cdist
 
 from benchmarks.navigation import OUT
 from citynav_bt import api
@@ -96,6 +98,44 @@ def with_oracles(count=24, **chosen):
     """Puts the loss down to seeing streets, to reading names, or to neither."""
     for oracles in ((), ("streets",), ("streets", "ocr")):
         by_camera(count, oracles, **chosen)
+
+
+def overlapping_pairs(episodes, count):
+    """Return pairs whose second route lies most along the first, and ends well away from its goal."""
+
+    def shared(first, second):
+        return (cdist(second.reference[:, :2], first.reference[:, :2]).min(axis=1) < 10).mean()
+
+    near = [
+        (first, second)
+        for first, second in permutations(episodes, 2)
+        if 60 < math.dist(first.goal, second.goal) < 300
+    ]
+    pairs = []
+    for pair in sorted(near, key=lambda pair: -shared(*pair)):
+        if all(math.dist(pair[1].goal, taken.goal) > 600 for _, taken in pairs):
+            pairs.append(pair)
+    return pairs[:count]
+
+
+def again(count=8):
+    """Flies training routes by camera, with and without what `--learn` kept of an earlier one."""
+    pairs = overlapping_pairs(api.load_episodes(manhattan("train.json.gz"))[:600], count)
+    firsts, seconds = map(list, zip(*pairs, strict=True))
+    options = {
+        "sim": f"osm:{manhattan('manhattan.osm.pbf')}",
+        "resume": True,
+        "keep_images": "none",
+    }
+    for name, episodes in (("alone", seconds), ("learnt", firsts + seconds)):
+        out = OUT / f"manhattan-again-{name}"
+        run = api.run(episodes=episodes, learn=name == "learnt", out=out, **options)
+        results = list(run.results())[-count:]
+        print(
+            f"{name}: {sum(each.metrics.sr for each in results):.0f} of {count} succeed, in "
+            f"{fmean(len(each.trajectory) - 1 for each in results):.0f} actions and "
+            f"{fmean(each.views for each in results):.0f} views"
+        )
 
 
 def without_things(step):
