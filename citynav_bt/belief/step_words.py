@@ -40,6 +40,11 @@ def kinds_said(plan: Plan, is_road: IsRoad) -> Iterator[str]:
         yield from (f"name{where}" for thing in (*step.passing, *step.near) if thing.named)
 
 
+def speaks_of_streets(plan: Plan, is_road: IsRoad) -> bool:
+    """Say whether a plan has anything that could be found along a street and not from the air."""
+    return not {"road", "junction", "light", "name"}.isdisjoint(kinds_said(plan, is_road))
+
+
 def words_score(plan: Plan, is_road: IsRoad, log_shares: Weights) -> float:
     """Return the term's sum over a plan's steps."""
     return sum(log_shares[kind] for kind in kinds_said(plan, is_road))

@@ -1,5 +1,7 @@
 """Leaves that move the drone, one action a tick."""
 
+import math
+
 from pydantic import Field, NonNegativeFloat
 
 from citynav_bt.geometry import Action
@@ -14,6 +16,8 @@ from citynav_bt.planning.pilot import Pilot, level_with
 from citynav_bt.planning.route import Route
 
 OFF_THE_GROUND_M = 2.0
+ALOFT_M = 3.0
+LOWEST_ROOF_M = 4.0  # a smaller drop may be a slope
 
 
 class TakeOff(Leaf):
@@ -44,7 +48,7 @@ class TakeOff(Leaf):
         elif isinstance(agent.memory, StreetMap):
             self.ground_z, self._z = 0.0, self._plans_z(agent, 0.0, self.args.street_m)
         else:
-            self.ground_z = ground_z = ground_under(agent.look()[0])
+            self.ground_z = ground_z = self._ground_z(agent)
             self._z = self._plans_z(agent, ground_z, self._unstated_m())
 
     def step(self, agent: Agent) -> Outcome:
@@ -52,6 +56,14 @@ class TakeOff(Leaf):
             return SUCCESS
         agent.act(Action.UP)
         return RUNNING
+
+    def _ground_z(self, agent: Agent) -> float:
+        """From high up, all that lies ahead may be roofs, so it looks round for lower ground."""
+        ahead_z = ground_under(agent.look()[0])
+        if ahead_z - agent.pose.z < ALOFT_M:
+            return ahead_z
+        lowest_z = max(map(ground_under, agent.look([math.pi / 2, math.pi, -math.pi / 2])))
+        return lowest_z if lowest_z - ahead_z > LOWEST_ROOF_M else ahead_z
 
     def _unstated_m(self) -> float:
         if self.by_streets:

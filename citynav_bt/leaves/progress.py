@@ -57,7 +57,7 @@ class AdvanceLandmarks(Leaf):
 class Reconsider(Leaf):
     """Moves progress back to a landmark that is now believed to stand where the drone has not been.
 
-    It goes back for each landmark once at most.
+    It goes back for each landmark once at most, and for no junction but the last.
     """
 
     class Args(LeafArgs):
@@ -76,7 +76,9 @@ class Reconsider(Leaf):
 
     def step(self, agent: Agent) -> Outcome:
         for landmark, guess in enumerate(self.belief.guesses[: self.progress]):
-            if landmark in self._gone_back_to or guess.leg.aim not in ("reached", "passed"):
+            is_last_junction = guess.leg.aim == "junction" and landmark == self.progress - 1
+            may_return = guess.leg.aim in ("reached", "passed") or is_last_junction
+            if landmark in self._gone_back_to or not may_return:
                 continue
             if guess.best_chance < self.args.min_chance:
                 continue

@@ -10,7 +10,12 @@ from scipy.special import expit, logit
 from citynav_bt.belief.guesses import Belief
 from citynav_bt.belief.partial_map import StreetBelief
 from citynav_bt.belief.roads import is_road
-from citynav_bt.belief.step_words import ALONG_STREETS, THROUGH_THE_AIR, words_score
+from citynav_bt.belief.step_words import (
+    ALONG_STREETS,
+    THROUGH_THE_AIR,
+    speaks_of_streets,
+    words_score,
+)
 from citynav_bt.belief.street_plans import StreetOdds, landmarks_passed
 from citynav_bt.calibration import read_calibration
 from citynav_bt.instruction.plan import Plan
@@ -49,6 +54,8 @@ class WeighClues(Leaf):
             words_score(self.plan, is_road, named[way]) for way in (ALONG_STREETS, THROUGH_THE_AIR)
         )
         words = float(logit(self.args.street_chance)) + streets - air
+        if not speaks_of_streets(self.plan, is_road):
+            words = -math.inf  # none is proposed
         self.street_odds = odds = StreetOdds(words, self.belief.support)
         self.by_streets = odds.total >= 0 and bool(self.belief.guesses)
         return success(repr(odds))

@@ -11,6 +11,7 @@ from citynav_bt.belief.step_words import (
     THROUGH_THE_AIR,
     fit_words,
     kinds_said,
+    speaks_of_streets,
     words_score,
 )
 from citynav_bt.belief.street_plans import landmarks_passed
@@ -56,6 +57,11 @@ def test_a_thing_stands_by_a_street_once_a_road_is_spoken_of_and_not_a_river():
     by_road, by_river = (plan_of(BARN | {"along": it}, SHOP) for it in ("road", "river"))
     assert [*kinds_said(by_road, is_road)] == ["road", "thing_by_a_street", "name_by_a_street"]
     assert [*kinds_said(by_river, is_road)] == ["thing", "name"]
+
+
+def test_a_road_is_enough_for_streets_to_be_thought_of_and_a_river_is_not():
+    assert speaks_of_streets(plan_of(BARN | {"along": "road"}), is_road)
+    assert not speaks_of_streets(plan_of(LEFT, BARN | {"along": "river"}), is_road)
 
 
 def test_fitted_words_have_the_shares_that_were_counted_and_none_is_ruled_out():
