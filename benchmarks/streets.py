@@ -101,7 +101,7 @@ def with_oracles(count=24, **chosen):
 
 
 def overlapping_pairs(episodes, count):
-    """Return pairs whose second route lies most along the first, and ends well away from its goal."""
+    """Return pairs whose second route lies most along the first, and ends away from its goal."""
 
     def shared(first, second):
         return (cdist(second.reference[:, :2], first.reference[:, :2]).min(axis=1) < 10).mean()
