@@ -64,9 +64,8 @@ class Mosaic:
 
     def _lines(self, spots: Floats, axis: int) -> Cells:
         lines = np.floor((spots[..., axis] - self.corner[axis]) / CELL_M).astype(np.intp)
-        return np.asarray(
-            np.minimum(np.maximum(lines, 0), self.seen.shape[axis] - 1)
-        )  # clip is slow
+        last = self.seen.shape[axis] - 1
+        return np.asarray(np.minimum(np.maximum(lines, 0), last))  # `clip` is slow
 
 
 class Ground:

@@ -68,7 +68,7 @@ def flight_data(
 
 def map_data(episode: Episode, ground: Ground) -> dict[str, Any]:
     """Return an episode's task, and what lies under its map."""
-    reference = episode.reference
+    reference, city = episode.reference, ground.city
     return {
         "id": episode.episode_id,
         "instruction": episode.instruction,
@@ -77,9 +77,7 @@ def map_data(episode: Episode, ground: Ground) -> dict[str, Any]:
         "goal_radius_m": SUCCESS_RADIUS_M,
         "landmarks": episode.true_landmarks,
         "frame": ground.frame._asdict(),
-        "city": None
-        if ground.city is None
-        else {"file": city_file(ground.city), **city_edges(ground.city)},
+        "city": None if city is None else {"file": city_file(city), **city_edges(city)},
         "tiles": list(ground.tiles),
         "labels": ground.labels,
     }

@@ -44,11 +44,9 @@ class Stamps:
         """Tell whether a file is whole, and was made from the same sources by the same code."""
         if file not in self._stamps:
             return False
+        digest, size = self._stamps[file]
         found = version_of(self._folder / file)
-        return found is not None and self._stamps[file] == (
-            _digest(self._shared, sources),
-            found[0],
-        )
+        return found is not None and found[0] == size and digest == _digest(self._shared, sources)
 
     def write(self, file: str, content: bytes, *sources: object) -> None:
         try:  # a new file needs no draft: one that is cut short has no stamp

@@ -198,7 +198,8 @@ def _surface(view: View, relief: Relief, window: Window) -> Mask:
         return mask
     # A box may hold only the middle of a pitch, or one reach of a river.
     pieces = _pieces(relief.ground & votes.astype(np.bool_), (3, 3))
-    return mask | (relief.ground & (pieces == np.bincount(pieces[mask])[1:].argmax() + 1))
+    own = np.bincount(pieces[mask])[1:].argmax() + 1
+    return np.asarray(mask | (relief.ground & (pieces == own)))
 
 
 @lru_cache(maxsize=1)
