@@ -181,11 +181,14 @@ class CallCache:
         if total <= self.limit_bytes:
             return
         query = "SELECT key, bytes, worth FROM entries WHERE worth <= ? ORDER BY worth, used"
-        evicted = []
+        evicted, only_drawings = [], True
         for key, size, worth in self._db.execute(query, (int(most),)).fetchall():
-            # Evicting in bulk saves time, which is no reason to lose a paid reply.
-            if total <= self.limit_bytes * (1 if worth == Worth.PAID else _FULL_AFTER_EVICTION):
+            # Evicting in bulk saves time. That is no reason to lose a paid reply, nor any work of
+            # a model where the drawings that filled the cache have made room enough.
+            is_spared = worth == Worth.PAID or (only_drawings and worth > Worth.DRAWING)
+            if total <= self.limit_bytes * (1 if is_spared else _FULL_AFTER_EVICTION):
                 break
+            only_drawings = worth == Worth.DRAWING
             evicted.append((key,))
             total -= size
         self._db.executemany("DELETE FROM entries WHERE key = ?", evicted)

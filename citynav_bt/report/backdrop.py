@@ -1,6 +1,6 @@
 """The picture under a map, where the world has one."""
 
-from contextlib import closing, suppress
+from contextlib import closing
 from dataclasses import dataclass
 from functools import lru_cache
 from io import BytesIO
@@ -9,7 +9,6 @@ from typing import NamedTuple
 import PIL.Image
 
 from citynav_bt.benchmark import Episode
-from citynav_bt.errors import CityNavError
 from citynav_bt.runs.drawings import Drawings
 from citynav_bt.sim.city import WORLDS, build_city, street_plan, top_down, top_down_extent
 
@@ -59,7 +58,6 @@ def city_jpeg(scene: CityScene) -> bytes:
 
 
 def kept_city_jpeg(scene: CityScene) -> bytes:
-    """Return that picture from the call cache. A report is still written where there is none."""
-    with suppress(CityNavError), closing(Drawings()) as drawings:
+    """Return that picture from the call cache."""
+    with closing(Drawings()) as drawings:
         return drawings.picture((scene, SIZE_PX, JPEG_QUALITY), lambda: city_jpeg(scene))
-    return city_jpeg(scene)

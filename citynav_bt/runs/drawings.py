@@ -1,15 +1,15 @@
 """Keeps the built-in city's pictures in the call cache: reading one takes a tenth of drawing it."""
 
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from dataclasses import astuple
-from functools import cache
 from pathlib import Path
 
 import numpy as np
 import zstandard
 
 from citynav_bt import geometry
+from citynav_bt.errors import CityNavError
 from citynav_bt.geometry import Pose, View
 from citynav_bt.models.cache import CallCache, Worth, call_key
 from citynav_bt.policy.code import hash_code
@@ -17,52 +17,89 @@ from citynav_bt.sim import Simulator, city
 from citynav_bt.sim.city.render import FOV
 
 _ROLE = "city"
-_FORMAT = 1
+_FORMAT = 2
 _BATCH = 32  # pictures that are stored together, as each write waits for the disk
+_SOURCES = [*sorted(Path(city.__file__).parent.glob("*.py")), Path(geometry.__file__)]
+_RENDERER = hash_code(map(Path.read_bytes, _SOURCES))  # now, as a later edit is not what runs
 
 
 class Drawings:
-    """Pictures by what they show, and by the code that drew them."""
+    """Pictures by what they show, and by the code that drew them.
+
+    Any of them can be drawn again, so a cache that fails is given up, and stops nothing.
+    """
 
     def __init__(self) -> None:
-        self._cache = CallCache()
         self._new: dict[str, bytes] = {}
+        self._cache: CallCache | None = None
+        with self._giving_up_on_a_fault():
+            self._cache = CallCache()
 
     def picture(self, subject: object, draw: Callable[[], bytes]) -> bytes:
         """Return the picture of a subject, which is anything that JSON holds."""
         key = _key(subject)
-        return self._stored(key) or self._keep(key, draw())
+        stored = self._stored(key)
+        if stored is not None:
+            with suppress(zstandard.ZstdError, MemoryError):  # damage may overstate its size
+                return zstandard.decompress(stored)
+        picture = draw()
+        packed = zstandard.ZstdCompressor(level=1, write_checksum=True).compress(picture)
+        if stored is None:
+            self._keep(key, packed)
+        else:
+            self._replace(key, packed)
+        return picture
 
     def view(self, simulator: city.CitySimulator, camera: Pose) -> View:
         """Return what a camera sees, exactly as the simulator would draw it."""
-        key = _key(simulator.showing, [float(each) for each in astuple(camera)])
-        if packed := self._stored(key):
-            pixels, (width, height) = zstandard.decompress(packed), simulator.size
-            depth = np.frombuffer(pixels, "<f4", count=height * width).reshape(height, width)
-            rgb = np.frombuffer(pixels, np.uint8, offset=depth.nbytes).reshape(height, width, 3)
-            return View(rgb.copy(), depth.astype(np.float32), camera, FOV)
-        view = simulator.drawn_from(camera)
-        pixels = view.depth.astype("<f4").tobytes() + view.rgb.tobytes()
-        self._keep(key, zstandard.compress(pixels, level=1))
-        return view
+
+        def draw() -> bytes:
+            view = simulator.drawn_from(camera)
+            return view.depth.astype("<f4").tobytes() + view.rgb.tobytes()
+
+        subject = (simulator.showing, [float(each) for each in astuple(camera)])
+        pixels, (width, height) = self.picture(subject, draw), simulator.size
+        depth = np.frombuffer(pixels, "<f4", count=height * width).reshape(height, width)
+        rgb = np.frombuffer(pixels, np.uint8, offset=depth.nbytes).reshape(height, width, 3)
+        return View(rgb.copy(), depth.astype(np.float32), camera, FOV)
 
     def close(self) -> None:
-        with closing(self._cache):
-            self._store()
+        self._store()
+        self._close_cache()
 
     def _stored(self, key: str) -> bytes | None:
-        return self._new.get(key) or self._cache.get([key]).get(key)
+        if self._cache is not None and key not in self._new:
+            with self._giving_up_on_a_fault():
+                return self._cache.get([key]).get(key)
+        return self._new.get(key)
 
-    def _keep(self, key: str, picture: bytes) -> bytes:
-        self._new[key] = picture
+    def _keep(self, key: str, packed: bytes) -> None:
+        self._new[key] = packed
         if len(self._new) >= _BATCH:
             self._store()
-        return picture
+
+    def _replace(self, key: str, packed: bytes) -> None:
+        if self._cache is not None:
+            with self._giving_up_on_a_fault():
+                self._cache.replace(key, packed, _ROLE, Worth.DRAWING)
 
     def _store(self) -> None:
         new, self._new = self._new, {}
-        if new:
-            self._cache.put(new, _ROLE, Worth.DRAWING)
+        if self._cache is not None and new:
+            with self._giving_up_on_a_fault():
+                self._cache.put(new, _ROLE, Worth.DRAWING)
+
+    def _close_cache(self) -> None:
+        if self._cache is not None:
+            self._cache.close()
+        self._cache = None
+
+    @contextmanager
+    def _giving_up_on_a_fault(self) -> Iterator[None]:
+        try:
+            yield
+        except CityNavError:
+            self._close_cache()
 
 
 @contextmanager
@@ -80,10 +117,4 @@ def keeping_views(simulator: Simulator) -> Iterator[None]:
 
 
 def _key(*subject: object) -> str:
-    return call_key(_ROLE, _FORMAT, _renderer(), subject)
-
-
-@cache
-def _renderer() -> str:
-    files = [*sorted(Path(city.__file__).parent.glob("*.py")), Path(geometry.__file__)]
-    return hash_code(map(Path.read_bytes, files))
+    return call_key(_ROLE, _FORMAT, _RENDERER, subject)

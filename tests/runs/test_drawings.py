@@ -1,13 +1,22 @@
+import os
+import shutil
+import sqlite3
+import subprocess
+import sys
+from contextlib import closing
+from pathlib import Path
+
 import numpy as np
 import pytest
 
 from citynav_bt import api
+from citynav_bt.errors import OutageError
 from citynav_bt.geometry import Pose
 from citynav_bt.models.cache import CallCache, Worth, cache_file
 from citynav_bt.report.backdrop import city_jpeg
 from citynav_bt.runs import drawings
 from citynav_bt.runs.drawings import keeping_views
-from citynav_bt.sim.city import CitySimulator, default_start
+from citynav_bt.sim.city import CitySimulator, build_city, default_start
 from tests.doubles import FakeModels
 
 CLIMB = {"version": 1, "do": ["TakeOff", "SeeStreets", "Stop"]}
@@ -46,9 +55,63 @@ def test_whatever_changes_a_view_has_it_drawn_again(monkeypatch):
     looks(CitySimulator(16), scene="4")  # which has the same lighting
     looks(CitySimulator(16), pitch=-0.1)
     looks(CitySimulator(16), start=Pose(start.x + 1e-4, start.y, start.z, start.yaw))
-    monkeypatch.setattr(drawings, "_renderer", lambda: "other code")
+    monkeypatch.setattr(drawings, "_RENDERER", "other code")
     looks(CitySimulator(16))
     assert [each.entries for each in CallCache().holdings()] == [2 * 7]
+
+
+def test_a_scenes_own_noon_is_not_served_for_the_plain_one():
+    city = build_city("1", "city@2")
+    looks(CitySimulator(16, world="city@2"), start=city.default_start)
+    plain = CitySimulator(16, world="city@2", lighting=city.lighting.name)
+    for view in looks(plain, start=city.default_start):
+        np.testing.assert_array_equal(view.rgb, plain.drawn_from(view.camera).rgb)
+
+
+def test_views_of_loaded_code_are_not_kept_for_its_later_edit(tmp_path):
+    package = Path(api.__file__).parents[1]
+    skipped = shutil.ignore_patterns("*.safetensors", "*.gz")
+    shutil.copytree(package, tmp_path / package.name, ignore=skipped)
+
+    def key_after(edit):
+        script = f"from citynav_bt.runs.drawings import _key; {edit}; print(_key())"
+        environment = os.environ | {"PYTHONPATH": str(tmp_path)}
+        command = [sys.executable, "-c", script]
+        return subprocess.check_output(command, cwd=tmp_path, env=environment, timeout=120)
+
+    edit = "print('SUN = 2', file=open('citynav_bt/sim/city/lighting.py', 'a'), flush=True)"
+    assert key_after(edit) != key_after("pass")
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda packed: packed[:-40],
+        lambda packed: packed[:-40] + bytes([packed[-40] ^ 1]) + packed[-39:],
+        lambda packed: b"",
+    ],
+    ids=["cut short", "a bit flipped", "emptied"],
+)
+def test_a_damaged_view_is_drawn_again_and_replaced(damage, monkeypatch):
+    drawn = looks(CitySimulator(16))
+    with closing(sqlite3.connect(cache_file())) as database, database:
+        database.create_function("damage", 1, damage)
+        database.execute("UPDATE entries SET value = damage(value)")
+    redrawn = looks(CitySimulator(16))
+    monkeypatch.setattr("citynav_bt.sim.city.simulator.render", refuse)
+    for view, same in zip(2 * drawn, [*redrawn, *looks(CitySimulator(16))], strict=True):
+        np.testing.assert_array_equal(view.rgb, same.rgb)
+        np.testing.assert_array_equal(view.depth, same.depth)
+
+
+@pytest.mark.parametrize("failing", ["__init__", "get", "put"])
+def test_a_cache_that_cannot_be_used_loses_no_flight(failing, tmp_path, monkeypatch):
+    def fail(*_):
+        raise OutageError("the disk is full")
+
+    monkeypatch.setattr(CallCache, failing, fail)
+    run = api.run(CLIMB, sim="city?size=32", models=FakeModels(), instruction="Up.", out=tmp_path)
+    assert [each.ending for each in run.results()] == ["stop"]
 
 
 def test_a_subclass_of_the_city_draws_its_own_views():
@@ -65,6 +128,14 @@ def test_views_never_push_a_models_work_out_of_a_full_cache(monkeypatch):
     looks(CitySimulator())
     assert CallCache().get(["old"])
     assert sum(each.bytes for each in CallCache().holdings()) <= 1_000_000
+
+
+def test_a_cache_that_views_have_filled_gives_up_only_those_for_a_new_result():
+    with closing(CallCache(limit_bytes=100_000)) as cache:
+        cache.put({"old": bytes(93_000)}, "detector", Worth.ENCODING)
+        cache.put({"view": bytes(6_000)}, "city", Worth.DRAWING)
+        cache.put({"new": bytes(2_000)}, "detector")
+        assert cache.get(["old", "view", "new"]).keys() == {"old", "new"}
 
 
 def test_a_rerun_draws_neither_views_nor_its_map_unless_the_cache_is_off(tmp_path, monkeypatch):

@@ -3,7 +3,7 @@
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from dataclasses import replace
+from dataclasses import astuple, replace
 
 from citynav_bt.errors import CityNavError, InputError, did_you_mean
 from citynav_bt.geometry import Action, Pose, View
@@ -102,7 +102,7 @@ class CitySimulator(RenderedSimulator):
     def showing(self) -> tuple[object, ...]:
         """All that decides a view, besides its camera."""
         lighting = self._lighting or self._world.lighting
-        return (self.world_name, self._world.scene_id, lighting.name, self.size)
+        return (self.world_name, self._world.scene_id, astuple(lighting), self.size)
 
     def world_of(self, scene_id: str) -> World:
         return build_city(scene_id, self.world_name)
