@@ -28,7 +28,7 @@ __all__ = ["train_calibration", "train_reader"]
 Watch = Callable[[float], None]
 
 READER_BASE = "sentence-transformers/all-mpnet-base-v2"
-READER_EPOCHS = 10
+READER_EPOCHS = 7
 PHRASE_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 FEWEST_EPISODES = 50
 _MAP2SEQ = "map2seq's directions (Schumann and Riezler, ACL 2021)"

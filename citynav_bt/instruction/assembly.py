@@ -7,7 +7,7 @@ from typing import TypeVar
 
 from pydantic import ValidationError
 
-from citynav_bt.instruction import quantities
+from citynav_bt.instruction import quantities, references
 from citynav_bt.instruction.heights import FLOOR_M
 from citynav_bt.instruction.plan import JUNCTION, MOST_STEPS, START, Plan, Step
 from citynav_bt.instruction.repeats import said_once
@@ -22,7 +22,6 @@ _LENGTHS = {"m": "distance_m", "blocks": "blocks", "paces": "paces"}
 _ARMS = re.compile(r"\w+[- ]way\b", re.IGNORECASE)  # a unit: "4-way" counts arms, not junctions
 _THING = ("what", "named", "side")
 _AMOUNTS = ("by", "height", "dist", "gap")
-_ONE = ("one", "ones")
 _MOST_REPEATS = 9
 _SAME_PHRASE = 40  # characters between a turn and its angle or its number of times
 
@@ -89,9 +88,16 @@ class _Assembly:
 
     def _amount(self, mark: Mark) -> quantities.Amount:
         amounts = [it for it in self._marks if it.role in _AMOUNTS and it.start < mark.start]
+        if mark.value("ratio"):  # "twice that", "the same again"
+            alike = [it for it in amounts if it.role == mark.role] or amounts
+            earlier = self._amount(_stated(max(alike, key=lambda it: it.start, default=None)))
+            number = earlier.number * quantities.ratio_in(self._words(mark))
+            return quantities.Amount(round(number, 2), earlier.unit)
         with_units = [it for it in amounts if quantities.has_unit(self._words(it))]
-        before = self._words(max(with_units, key=lambda it: it.start)) if with_units else ""
-        return _stated(quantities.amount_in(self._words(mark), before))
+        last = max(with_units, key=lambda it: it.start, default=None)
+        before = self._words(last) if last else ""
+        is_alike = last is not None and last.role == mark.role == "dist"
+        return _stated(quantities.amount_in(self._words(mark), before, counts_too=is_alike))
 
     def _read_odd(self, mark: Mark) -> None:
         self._unread.append(self._words(mark))
@@ -118,8 +124,9 @@ class _Assembly:
         step["by_floors" if amount.unit == "floors" else "by_m"] = sign * amount.number
 
     def _read_height(self, mark: Mark) -> None:
-        _stated(quantities.number_in(self._words(mark)))
         amount = self._amount(mark)
+        if amount.unit != "m":  # "a metre" is a height, and "the top floor" is not
+            _stated(quantities.number_in(self._words(mark)))
         step = self._climb(either_way=True)
         is_a_floor = amount.unit == "floors" or (
             quantities.is_ordinal(self._words(mark)) and not quantities.has_unit(self._words(mark))
@@ -225,7 +232,10 @@ class _Assembly:
             if turn.role in _SIDES
         }
         nearest = min(gaps, key=gaps.__getitem__, default=None)
-        return nearest if nearest and gaps[nearest] <= _SAME_PHRASE else None
+        if nearest and gaps[nearest] <= _SAME_PHRASE:
+            return nearest
+        flown_before = self._marks[: self._marks.index(mark)][-1:]
+        return next((turn for turn in flown_before if turn.role in ("left", "right")), None)
 
     # On the way
 
@@ -255,7 +265,8 @@ class _Assembly:
 
     def _read_along(self, mark: Mark) -> None:
         last = self._last_go()
-        if last and last.get("to_end") and "along" not in last:
+        is_trailing = last and _is_junction(last) and mark is self._marks[-1]
+        if last and (last.get("to_end") or is_trailing) and "along" not in last:
             last["along"] = self._words(mark)
         else:
             self._going(anew="along" in (self._open or {}))["along"] = self._words(mark)
@@ -288,45 +299,27 @@ class _Assembly:
         place = {**self._thing(mark), "relation": mark.value("relation")}
         if pick := mark.value("pick"):
             place["pick"] = pick
+        reached = references.things_reached(self._steps)
         if mark.value("nth"):
-            place |= _without_count(place["what"])
-            is_next = place.get("count", 1) == 1 and not quantities.is_ordinal(self._words(mark))
-            passed = (self._open or {}).get("passing")
-            if passed and (is_next or _is_a_numeral(place["what"])):
-                # "past the first tank, to the second", or "to the next"
-                count = _without_count(passed[-1]["what"]).get("count", 1)
-                while len(passed) > 1 and _is_a_numeral(passed[-1]["what"]):
-                    passed.pop()
-                place["what"] = _without_count(passed.pop()["what"])["what"]
-                place["count"] = max(place.get("count", 0), count + 1)
-        *adjectives, noun = place["what"].split()
-        if adjectives and noun.casefold() in _ONE and (reached := self._things_reached()):
-            kept = [word for word in adjectives if not quantities.is_numeral(word)]
-            place["what"] = " ".join([*kept, reached[-1]["what"].split()[-1]])  # "the red one"
-        self._arrive(place)
+            passed = (self._open or {}).get("passing", [])
+            place |= references.counted(place["what"], passed, reached)
+        self._arrive(place | {"what": references.with_a_noun(place["what"], reached)})
 
     def _read_which(self, mark: Mark) -> None:
         count = int(_stated(quantities.number_in(self._words(mark))))
-        _stated(next(reversed(self._things_reached()), None))["count"] = count
+        _stated(next(reversed(references.things_reached(self._steps)), None))["count"] = count
 
     def _read_again(self, mark: Mark) -> None:
-        """Go back to the thing that an ordinal counts to, or else to the last that was left."""
-        reached, words = self._things_reached(), self._words(mark)
-        count, is_ordinal = quantities.count_in(words)
-        if not is_ordinal:
-            moves = [step for step in (*self._steps, self._open) if step and step["do"] == "go"]
-            count = len(reached) - any(step.get("to") in reached for step in moves[-1:])
-        if not 1 <= count <= len(reached):
+        steps = [*self._steps, *filter(None, [self._open])]
+        if place := references.named_again(self._words(mark), steps):
+            self._arrive(place)
+        else:
             self._read_start(mark)
-            return
-        self._arrive({field: reached[count - 1].get(field) for field in ("what", "named")})
-
-    def _things_reached(self) -> list[Draft]:
-        places = [step["to"] for step in self._steps if "to" in step]
-        return [place for place in places if place["what"] not in (JUNCTION, START)]
 
     def _read_start(self, mark: Mark) -> None:
         if (self._last_go() or {}).get("to") != {"what": START}:  # "back", "to me"
+            self._face_front()
+            self._open = self._open or {"do": "go"}  # a stop beyond a thing is no mere passing
             self._arrive({"what": START})
 
     def _read_end(self, mark: Mark) -> None:
@@ -443,16 +436,3 @@ def _only_crosses(step: Draft, signal: bool) -> bool:
         return False
     place = step["to"]
     return bool(place.get("signal", False) == signal and place.get("relation") == "beyond")
-
-
-def _without_count(words: str) -> Draft:
-    """Split `second warehouse`, `first two boats` or `pier 3` into the thing and its count."""
-    numerals = [part for part in words.split() if quantities.is_numeral(part)]
-    if not numerals:
-        return {"what": words}
-    rest = " ".join(part for part in words.split() if part not in numerals)
-    return {"what": rest or words, "count": quantities.count_in(" ".join(numerals))[0]}
-
-
-def _is_a_numeral(words: str) -> bool:
-    return all(map(quantities.is_numeral, words.split()))

@@ -21,7 +21,7 @@ _CARDINALS = {
     **_numbered("thirteen fourteen fifteen sixteen seventeen eighteen nineteen", 13),
     **_numbered("twenty thirty forty fifty sixty seventy eighty ninety", 20, 10),
     **{"once": 1, "single": 1, "twice": 2, "both": 2, "couple": 2, "pair": 2},
-    **{"thrice": 3, "few": 3, "several": 4},
+    **{"double": 2, "triple": 3, "thrice": 3, "few": 3, "several": 4},
 }
 _DIGITS = _numbered("zero one two three four five six seven eight nine", 0) | {"oh": 0, "niner": 9}
 _ORDINALS = {
@@ -48,6 +48,8 @@ _UNIT_NAMES: dict[str, tuple[Unit, float]] = {
     "yd yds yard yards": ("m", 0.9144),
     "fathom fathoms": ("m", 1.8288),
     "chain chains": ("m", 20.1168),
+    "cable cables": ("m", 185.2),
+    "furlong furlongs": ("m", 201.168),
     "mi mile miles": ("m", 1609.344),
     "nm nautical": ("m", 1852),
     "block blocks blk blks": ("blocks", 1),
@@ -71,10 +73,11 @@ class Amount:
     unit: Unit
 
 
-def amount_in(words: str, before: str = "") -> Amount | None:
+def amount_in(words: str, before: str = "", *, counts_too: bool = False) -> Amount | None:
     """Return a length or a height. With no number it is one unit.
 
     With no unit it is in the feet or yards of the amount `before` it, or else in metres.
+    With `counts_too`, it may also go on counting its paces or, if it is under ten, its blocks.
     """
     number = number_in(words)
     units = [_UNITS[token] for token in _tokens(words) if token in _UNITS]
@@ -82,6 +85,8 @@ def amount_in(words: str, before: str = "") -> Amount | None:
     if number is None and not units:
         return None
     carried = [each for each in earlier if each in (_UNITS["ft"], _UNITS["yd"])]
+    counts = ("paces", "blocks") if (number or 0) < 10 else ("paces",)
+    carried += [each for each in earlier if counts_too and each[0] in counts]
     unit, size = (*units, *carried, _UNITS["m"])[0]
     if size > 100 and is_ordinal(words):  # "a tenth of a mile"
         number = _share_in(words) or number
@@ -133,6 +138,11 @@ def fraction_in(words: str) -> float | None:
     if number is not None and {"%", "percent"} & set(tokens):
         number /= 100
     return round(number, 2) if number is not None and 0 < number < 1 else None
+
+
+def ratio_in(words: str) -> float:
+    """Return how many times another amount: `twice that`, `a third of it`. `The same` is 1."""
+    return fraction_in(words) or number_in(words) or 1
 
 
 def angle_in(words: str) -> float | None:

@@ -10,6 +10,7 @@ from citynav_bt.instruction.heights import FLOOR_M
 from citynav_bt.models.reader.marks import Mark
 
 _IN_PIECES = ("angle", "compass", "level")
+_SIDES = ("left", "right")
 _RESTATED = ("by", "height", "dist")
 _RIGHT_ANGLE = re.compile(r"right[ -]angles?\b", re.IGNORECASE)  # a unit, and no side
 _ROUNDING = 0.12
@@ -23,13 +24,19 @@ def said_once(text: str, marks: Sequence[Mark]) -> list[Mark]:
         if mark.role == "right" and (unit := _RIGHT_ANGLE.match(text, mark.start)):
             mark = Mark("angle", *unit.span())
         last = joined[-1] if joined else None
-        if last is None or last.role != mark.role or last.end > mark.start:
+        if last and mark.role == "back" and last.role in _SIDES and _adjoin(text, last, mark):
+            joined[-1] = mark  # "right round" is one turn
+        elif last is None or last.role != mark.role or last.end > mark.start:
             joined.append(mark)
-        elif mark.role in _IN_PIECES and text[last.end : mark.start].strip() in ("", "a"):
+        elif mark.role in _IN_PIECES and _adjoin(text, last, mark):
             joined[-1] = replace(last, end=mark.end)
         elif not (mark.role in _RESTATED and _restates(text, last, mark)):
             joined.append(mark)
     return joined
+
+
+def _adjoin(text: str, first: Mark, second: Mark) -> bool:
+    return first.end <= second.start and text[first.end : second.start].strip() in ("", "a")
 
 
 def _restates(text: str, first: Mark, second: Mark) -> bool:

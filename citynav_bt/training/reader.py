@@ -18,10 +18,10 @@ from citynav_bt.training.markup import Labelled
 
 MEMBERS = 2  # each is fitted on a core of its own
 WORDS_A_BATCH = 480
-LONG = 40  # words; longer sentences teach less for their cost, and sit out every other epoch
+LONG = 50  # words; longer sentences teach less for their cost, and sit out some epochs
 KNOWN_LOSS = 0.25  # a sentence that last cost less than this is known
 REVISED = 0.3  # the chance that a known sentence is taken again in an epoch
-VARIED = 0.35  # the chance of taking a sentence's variation in its place
+VARIED = 0.5  # the chance of taking a sentence's variation in its place
 RATE = 2e-3
 DECAY = 0.05
 WARM_UP = 0.04
@@ -45,12 +45,15 @@ def fit_reader(
     seed: int = 0,
     watch: Callable[[float], None] = lambda share_done: None,
 ) -> list[ReaderNetwork]:
-    """Return trained networks. Each sentence, and a variation of it, is encoded once for all."""
+    """Return trained networks. Each sentence, and a variation of every other, is encoded once."""
     torch.manual_seed(seed)
     encoder = Encoder(base)
     examples = [example for example in map(example_of, sentences) if example]
     variations = Variations(examples, Random(seed))
-    forms = [[each] if _length(each) > LONG else [each, variations.of(each)] for each in examples]
+    forms = [
+        [each] if number % 2 or _length(each) > LONG else [each, variations.of(each)]
+        for number, each in enumerate(examples)
+    ]
     members = [ReaderNetwork(encoder.size) for _ in range(MEMBERS)]
 
     threads = torch.get_num_threads()
@@ -86,7 +89,7 @@ def _fitting(
     for epoch in range(epochs):
         chosen = [forms[-1] if rng.random() < VARIED else forms[0] for forms in lessons]
         chosen = [each for each in chosen if not known.get(each) or rng.random() < REVISED]
-        batches = _batches([it for it in chosen if len(it.tags) <= LONG or rng.random() < 0.5], rng)
+        batches = _batches([it for it in chosen if len(it.tags) <= LONG or rng.random() < 0.6], rng)
         for index, batch in enumerate(batches, 1):
             done = (epoch + index / len(batches)) / epochs
             optimiser.param_groups[0]["lr"] = RATE * min(done / WARM_UP, (1 - done) / (1 - WARM_UP))

@@ -96,9 +96,9 @@ def test_marks_join_into_steps(marked, expected):
 
 
 def test_words_with_no_amount_or_past_a_limit_are_not_understood():
-    plan = plan_of("fly [a furlong|dist], [take a photo|odd], [climb|up] [900 km|by], [land|land]")
+    plan = plan_of("fly [a bowshot|dist], [take a photo|odd], [climb|up] [900 km|by], [land|land]")
     assert repr(plan) == "land"
-    assert plan.not_understood[:2] == ("a furlong", "take a photo")
+    assert plan.not_understood[:2] == ("a bowshot", "take a photo")
     assert len(plan.not_understood) == 3
 
 
@@ -147,6 +147,27 @@ def test_a_plan_is_wholly_right_only_with_every_field():
         ("go [three tenths of a mile|dist]", "go 483 m"),
         ("go [an eighth of a mile|dist]", "go 201 m"),
         ("go [100 yards|dist], [left|left], [fifty|dist] more", "go 91 m; turn left 90; go 46 m"),
+        ("[60 m|dist], [left|left], [twice that|dist ratio]", "go 60 m; turn left 90; go 120 m"),
+        (
+            "[up|up] [8 m|by], on [90 m|dist], [down|down] [half that|by ratio]",
+            "climb 8 m; go 90 m; descend 4 m",
+        ),
+        (
+            "[three blocks|dist], [left|left], [one|dist]",
+            "go to junction no. 3; turn left 90; go to junction no. 1",
+        ),
+        (
+            "[two blocks|dist], [left|left], [fifty|dist]",
+            "go to junction no. 2; turn left 90; go 50 m",
+        ),
+        ("come [down|down] to [a metre|height]", "descend to 1 m"),
+        ("[three junctions|junction] up the [road|along]", "go along road, to junction no. 3"),
+        ("the [barn|to beyond], and then [home|start]", "go to beyond barn; go to start"),
+        (
+            "[Left|left], though it is only a small turn that I am after: [twenty|angle]",
+            "turn left 20",
+        ),
+        ("spin [right|right] [round|back]", "turn right 180"),
         ("to the [thirtieth floor|height]", "climb to floor 30"),
         ("the [mill|to beyond], [20 m|gap] past it", "go to 20 m beyond mill"),
         ("[20 m|gap] north of the [mill|to north]", "go to 20 m from mill (north)"),
@@ -204,6 +225,7 @@ def test_moves_are_read_as_people_mean_them(marked, told):
         ("Pass the [first two boats|pass] and take the [one after|to nth].", [("boats", 3)]),
         ("Not the [first crane|pass] or the [second|pass], the [third|to nth].", [("crane", 3)]),
         ("Pass a [red tent|pass], and stop at the [second|to nth].", [("red tent", 2)]),
+        ("The [barn|to], then the [next one|to nth].", [("barn", None), ("barn", 1)]),
         ("Go to [bridge|to] number [two|which].", [("bridge", 2)]),
         ("Count [two crossroads|junction] and stop at the [second|junction].", [("junction", 2)]),
         ("The [red silo|to], then the [blue one|to].", [("red silo", None), ("blue silo", None)]),
@@ -218,6 +240,7 @@ def test_a_thing_may_be_counted_or_named_by_what_came_before(marked, places):
     [
         ("[Mast|to], [tent|to], [barn|to], and back to the [first|again] of those.", "Mast"),
         ("[Mast|to], [tent|to], [barn|to], and back to the [previous|again] one.", "tent"),
+        ("The [white church|to], the [crane|to], and back to the [white one|to].", "white church"),
         ("Go to the [mast|to], on for [60 m|dist], and back to [it|again].", "mast"),
     ],
 )

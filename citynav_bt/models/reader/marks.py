@@ -23,6 +23,7 @@ QUALITIES: dict[str, tuple[str, ...]] = {
     "t": ("t",),
     "until": ("until",),
     "slide": ("slide",),
+    "ratio": ("ratio",),
 }
 
 _OF_A_THING = ("side", "name")
@@ -31,7 +32,7 @@ _OF_A_THING = ("side", "name")
 ROLES: dict[str, tuple[str, ...]] = {
     "up": (),
     "down": (),
-    "by": (),
+    "by": ("ratio",),
     "height": (),
     "level": (),
     "land": (),
@@ -44,7 +45,7 @@ ROLES: dict[str, tuple[str, ...]] = {
     "face": (),
     "times": (),
     "go": (),
-    "dist": ("until",),
+    "dist": ("until", "ratio"),
     "part": (),
     "gap": (),
     "along": (),

@@ -14,7 +14,7 @@ from citynav_bt.models.arithmetic import ON_THE_CPU, Arithmetic
 from citynav_bt.models.reader.encoder import Encoder
 from citynav_bt.models.reader.network import ReaderNetwork
 
-FORMAT = 3  # of the roles and the network's shape too: a change to them needs the next
+FORMAT = 4  # of the roles and the network's shape too: a change to them needs the next
 MOST_MEMBERS = 64
 
 
