@@ -126,10 +126,8 @@ class AirSearch:
     def _setting_out(self, told: Sequence[Told]) -> Whereabouts:
         """Return where each story begins the leg that follows some that have been told."""
         leg, rng = self.legs[len(told)], self.dreamer.rng
-        here, follows = (
-            Whereabouts.at(self.dreamer.start),
-            leg.is_by_street and not leg.is_by_a_thing,
-        )
+        here = Whereabouts.at(self.dreamer.start)
+        follows = leg.is_by_street and not leg.is_by_a_thing
         if told:
             last, before = told[-1], self.legs[len(told) - 1]
             if before.aim == "paired":

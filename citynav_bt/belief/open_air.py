@@ -47,7 +47,7 @@ class Sights:
 
     @cached_property
     def lines(self) -> StreetLines:
-        return StreetLines(self.streets.graph if self.streets else StreetGraph((), ()))
+        return StreetLines(self.streets.graph if self.streets else StreetGraph())
 
     def known(self, phrase: str) -> Known:
         if phrase not in self._known:
@@ -196,7 +196,7 @@ def _crowd(spots: Places, stories: Indexes, within_m: float = TOGETHER_M) -> Ind
 
 
 def _median(rows: Floats) -> Floats:
-    """`np.median` takes ten times as long over so few."""
+    """Return each column's upper middle value. `np.median` takes ten times as long over so few."""
     return np.asarray(np.sort(rows, axis=0)[len(rows) // 2])
 
 

@@ -23,7 +23,8 @@ LOWEST_ROOF_M = 4.0  # a smaller drop may be a slope
 class TakeOff(Leaf):
     """Climbs to a height above the start, or to the one that the plan opens with.
 
-    A plan's heights count from the ground. One that has nothing to find, and no climb, stays level.
+    A plan's heights count from the ground, for which a start in the air takes four views. A plan
+    that has nothing to find, and no climb, stays level.
     """
 
     class Args(LeafArgs):

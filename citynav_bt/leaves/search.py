@@ -39,6 +39,7 @@ LATER = 0.4  # what finding a landmark is worth, against finding the one before 
 SPARE_HEIGHT_M = 14.0  # any higher, and a near object drops out of a level camera's frame
 OVER_M = 6.0
 VIEW_OVER_M = 12.0
+STREET_TRIES = 2  # searches along a street, which shows its length from any height
 UNDER_M = 4.0  # the height at which to pass under a thing
 LEAST_SETTLED = 0.6  # of `min_chance`: no object is stopped at for less, however long the search
 SURE = 0.5  # a stop that is less likely is reported as a guess
@@ -101,16 +102,13 @@ class _LegPlanner(Leaf):
         assert isinstance(self._args, _Cruising)
         height_m = self._args.height_m
         lowest_z = _z_at(height_m, agent, self.objects)
-        if guess.leg.is_by_street:
-            return (
-                max(lowest_z, agent.pose.z)
-                if climbs_before(self.plan, guess.leg.index)
-                else lowest_z
-            )
-        if not climbs_before(self.plan, guess.leg.index):
-            highest_m = _over_roofs(height_m, 2 * height_m, self.objects) + SPARE_HEIGHT_M
-            return min(lowest_z, max(agent.pose.z, _z_at(highest_m, agent, self.objects)))
-        return min(agent.pose.z, lowest_z + SPARE_HEIGHT_M / 2) if to_see else agent.pose.z
+        if climbs_before(self.plan, guess.leg.index):
+            must_rise = to_see and not guess.leg.is_by_street
+            return min(agent.pose.z, lowest_z + SPARE_HEIGHT_M / 2) if must_rise else agent.pose.z
+        if guess.leg.is_by_street:  # from higher, the junction below is out of the frame
+            return lowest_z
+        highest_m = _over_roofs(height_m, 2 * height_m, self.objects) + SPARE_HEIGHT_M
+        return min(lowest_z, max(agent.pose.z, _z_at(highest_m, agent, self.objects)))
 
 
 class FollowDirections(_LegPlanner):
@@ -234,11 +232,10 @@ class ApproachLandmark(_LegPlanner):
         self._doubted[landmark] += 1
         likeness = guess.suspects[0].track.chance
         allowed = self.args.max_doubt * self._doubted[landmark]
+        reserve = self.args.reserve * (len(self.belief.guesses) - landmark + 1)
         if not is_last and likeness >= SURE:
             allowed *= 3
-        elif likeness < PLAIN and actions_left > self.args.reserve * (
-            len(self.belief.guesses) - landmark + 1
-        ):
+        elif likeness < PLAIN and actions_left > reserve:
             allowed *= (likeness / PLAIN) ** 2
         return doubt(guess, confirmation) <= allowed
 
@@ -270,7 +267,8 @@ class ApproachLandmark(_LegPlanner):
 class SearchUnseen(Leaf):
     """Plans a route to where the most of the landmarks' likely places can be seen.
 
-    It looks from over the roofs, and from higher each time that the same landmark needs it.
+    It looks from over the roofs, and from higher each time that the same landmark needs it. Along
+    a street, it first keeps the height that it has.
     """
 
     class Args(LeafArgs):
@@ -296,10 +294,10 @@ class SearchUnseen(Leaf):
         earlier = [place for progress, place in self._searched if progress == self.progress]
         height_m = _over_roofs(self.args.height_m, self.args.max_height_m, self.objects)
         height_m += len(earlier) * self.args.climb_m
-        if self.belief.guesses[self.progress].leg.is_by_street and len(earlier) < 2:
-            height_m = self.args.height_m  # a street shows its length from any height
         viewpoint = best_viewpoint(agent.pose, places, chances, earlier)
         z = _z_at(min(height_m, self.args.max_height_m), agent, self.objects)
+        if self.belief.guesses[self.progress].leg.is_by_street and len(earlier) < STREET_TRIES:
+            z = min(agent.pose.z, _z_at(self.args.height_m / 2, agent, self.objects))
         waypoint = replace(viewpoint, z=z).position
         self._searched.append((self.progress, waypoint))
         self.route = Route((waypoint,))

@@ -66,7 +66,8 @@ def best_viewpoint(
     thinned = np.s_[:: 1 + len(places) // MOST_PLACES]
     places, chances = places[thinned], chances[thinned]
 
-    direct_m = float(chances @ _ranges_m(places - (pose.x, pose.y)) / chances.sum())
+    shares = chances / max(chances.sum(), 1e-12)
+    direct_m = float(shares @ _ranges_m(places - (pose.x, pose.y)))
 
     def worth(hop: tuple[float, float]) -> float:
         bearing, distance_m = hop
@@ -74,7 +75,7 @@ def best_viewpoint(
         if any(ground_distance(there.position, each) < min(HOPS_M) for each in tried):
             return 0.0
         # A flight toward the places would have had to be made anyway.
-        onward_m = float(chances @ _ranges_m(places - (there.x, there.y)) / chances.sum())
+        onward_m = float(shares @ _ranges_m(places - (there.x, there.y)))
         detour_m = distance_m + (1 - ANYWAY) * (onward_m - direct_m)
         actions = LOOK_COST + abs(bearing) / TURN + detour_m / STEP_M
         return float(chances @ _spotting(places - (there.x, there.y), 1.5)) / actions
