@@ -8,9 +8,10 @@ from typing import Literal
 
 from citynav_bt.geometry import STEP_M
 from citynav_bt.instruction.agreement import same_phrase
-from citynav_bt.instruction.plan import JUNCTION, START, Place, Plan, Step, Thing
+from citynav_bt.instruction.plan import JUNCTION, SLIGHT_DEG, START, Place, Plan, Step, Thing
 
 MOST_ONE_BY_ONE = 60  # junctions. A plan with more has one leg for each count
+OF_A_SLIGHT_TURN = 0.75  # "a little to the left" is usually less than the plan makes it
 STRETCH = "end of the stretch"  # the landmark of a step that ends at no thing
 
 # `faced` and `paired` things are found, and not flown to. A pair has the spot between.
@@ -130,7 +131,8 @@ def _events(step: Step, is_road: IsRoad, one_by_one: bool) -> Iterator[Move | Le
     if step.heading_deg is not None:
         yield Face(math.radians(step.heading_deg))
     elif step.degrees is not None:
-        yield Turn(math.radians(step.degrees))
+        is_slight = abs(step.degrees) == SLIGHT_DEG
+        yield Turn(math.radians(step.degrees * (OF_A_SLIGHT_TURN if is_slight else 1)))
     elif step.toward == START:
         yield Face(None)
     elif step.toward:

@@ -9,14 +9,14 @@ from pydantic import ValidationError
 
 from citynav_bt.instruction import quantities, references
 from citynav_bt.instruction.heights import FLOOR_M
-from citynav_bt.instruction.plan import JUNCTION, MOST_STEPS, START, Plan, Step
+from citynav_bt.instruction.plan import JUNCTION, MOST_STEPS, SLIGHT_DEG, START, Plan, Step
 from citynav_bt.instruction.repeats import said_once
 from citynav_bt.instruction.sources import Draft, Ledger, Sources
 from citynav_bt.models.reader.marks import Mark
 
 T = TypeVar("T")
 
-_TURN_DEG = {None: 90.0, "slight": 45.0, "sharp": 135.0}
+_TURN_DEG = {None: 90.0, "slight": SLIGHT_DEG, "sharp": 135.0}
 _SIDES = ("left", "right", "back")
 _LENGTHS = {"m": "distance_m", "blocks": "blocks", "paces": "paces"}
 _ARMS = re.compile(r"\w+[- ]way\b", re.IGNORECASE)  # a unit: "4-way" counts arms, not junctions

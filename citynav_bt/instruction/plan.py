@@ -8,6 +8,7 @@ from citynav_bt.instruction.sources import Sources
 
 JUNCTION = "junction"
 START = "start"
+SLIGHT_DEG = 45.0
 MOST_STEPS = 200
 MOST_THINGS = 50
 FARTHEST_M = 100_000
