@@ -59,6 +59,7 @@ PARTS = {
     "detection": detection.main,
     "sighting": sighting.main,
     "rival-vectors": sighting.rival_vectors,
+    "usual-crop": sighting.usual_crop,
     "memory-search": memory_search.main,
 }
 

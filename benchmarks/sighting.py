@@ -26,7 +26,7 @@ from citynav_bt.models import load_profile
 from citynav_bt.models.vision.detector import as_query
 from citynav_bt.models.vision.embedder_network import EmbedderNetwork
 from citynav_bt.models.vision.owl_network import OwlNetwork
-from citynav_bt.models.vision.rivals import SHIPPED_VECTORS, rival_names
+from citynav_bt.models.vision.rivals import SHIPPED_USUAL_CROP, SHIPPED_VECTORS, rival_names
 from citynav_bt.perception.evidence import CROPS, SIGHTING, log_odds, probability, shipped_weights
 from citynav_bt.runs.options import RunOptions
 from citynav_bt.runs.tasks import given_plan
@@ -92,13 +92,24 @@ def rival_vectors():
     np.savez_compressed(SHIPPED_VECTORS, **by_model)
 
 
+def survey_stops(folder):
+    surveys, options = write_surveys(folder), RunOptions()
+    lessons = lessons_of(list(surveys), list(surveys.values()), options)
+    return teacher_flights(lessons, partial(map, given_plan), "local", options, shipped_weights())
+
+
+def usual_crop():
+    """Write the mean vector of the crops that the surveys judge into the package."""
+    maps = dict.fromkeys(stop.objects for stop in survey_stops(Path("runs", "sighting")))
+    mean = np.mean([vector for each in maps for _, vector in each.crops_judged], axis=0)
+    np.savez(SHIPPED_USUAL_CROP, **{load_profile("local").embedder.model: mean.astype(np.float16)})
+
+
 def main():
     """Fit the weights afresh, and test them on kinds and scenes that were left out of a fit."""
     folder = Path("runs", "sighting")
-    surveys, options = write_surveys(folder), RunOptions()
-    lessons, labeller = lessons_of(list(surveys), list(surveys.values()), options), Labeller()
-    read = partial(map, given_plan)
-    for stop in teacher_flights(lessons, read, "local", options, shipped_weights()):
+    labeller = Labeller()
+    for stop in survey_stops(folder):
         labeller.add(stop)
     examples = labeller.examples()
     report(examples)

@@ -29,7 +29,7 @@ FLOWN_AT = 0.6  # the chance that a thing is flown straight at, in a plan that g
 ON_THAT_STREET = 0.95  # the chance that a street which fits the directions is the one meant
 AT_THAT_CORNER = 0.2  # and that a turn "at the junction", straight after a thing, is made there
 SUREST = 0.98
-SUREST_OF_SEVERAL = 0.7
+SUREST_OF_SEVERAL = 0.55
 UNSEEN = -1
 FEATURES = (
     *("course", "thing", "junction", "likeness", "sureness", "rivals", "several", "missed", "same"),

@@ -27,7 +27,9 @@ class Habits:
     block_m: float  # while no block has been seen
     stretch_blocks: float  # the length of a stretch that has none stated
     open_blocks: float  # the same, in a plan that follows no street
+    guided_reach: float  # how much further a thing may be, if a heading or a river must lead to it
     stretch_spread: float
+    open_spread: float  # of a stretch in the open, where no block sets its scale
     blocks_spread: float
     metres_spread: float
     heading_spread: float  # on setting out, and again at each turn
@@ -73,6 +75,7 @@ class Dreamer:
     start: Pose
     block_m: float
     stretch_m: float
+    by_streets: bool
     turns_told: bool
     rng: np.random.Generator
 
@@ -148,8 +151,11 @@ class Dreamer:
         habits = self.habits
         if travel == Travel():
             stretches = math.pow((leg.place.count or 1) + leg.to_end + len(leg.aside) / 2, 0.75)
-            spread = habits.stretch_spread * (1.5 if leg.place.count else 1)  # it is counted to
-            return stretches * self.stretch_m * self._factors(spread)
+            spread = habits.stretch_spread if self.by_streets else habits.open_spread
+            factors = self._factors(spread * (1.5 if leg.place.count else 1))  # it is counted to
+            if not self.by_streets and (leg.along or any(isinstance(it, Face) for it in leg.moves)):
+                factors *= self.rng.choice([1, habits.guided_reach], STORIES)
+            return stretches * self.stretch_m * factors
         spread = habits.blocks_spread if travel.blocks else habits.metres_spread
         if leg.aim == "stretch" and not travel.blocks:
             spread = 0.0  # nothing is to be found there, so the length is all that places it
@@ -174,7 +180,8 @@ def dreamer_for(
     block_m = block_m or habits.block_m
     stretch_m = stretch_m or block_m * (habits.stretch_blocks if by_streets else habits.open_blocks)
     turns_told = by_streets or any(isinstance(move, Turn) for leg in legs for move in leg.moves)
-    return Dreamer(habits, start, block_m, stretch_m, turns_told, np.random.default_rng(seed))
+    rng = np.random.default_rng(seed)
+    return Dreamer(habits, start, block_m, stretch_m, by_streets, turns_told, rng)
 
 
 def _moves_of(leg: Leg) -> tuple[Move, ...]:

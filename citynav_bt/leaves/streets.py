@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -40,6 +41,7 @@ from citynav_bt.planning.places import Place
 from citynav_bt.planning.route import Route, Visit
 from citynav_bt.planning.search import Gaze
 from citynav_bt.planning.street_looks import LookOptions, next_leg, step_at
+from citynav_bt.sim.simulator import CannotTiltError
 
 Notes = tuple[StreetNotes, ...]
 Waypoints = tuple[Position, ...]
@@ -77,6 +79,7 @@ class SeeStreets(Leaf):
             max_length=24,
             description="The views, right of the heading.",
         )
+        below: bool = Field(False, description="Whether to look down too, if the camera can tilt.")
 
     streets = Updates(SeenStreets | None, default=None)
     looked_from = Updates(tuple[Place, ...], default=())
@@ -86,6 +89,9 @@ class SeeStreets(Leaf):
         self.streets = streets = self.streets or SeenStreets(agent.start)
         for view in agent.look([*map(math.radians, self.args.turns_deg)]):
             streets.add(view)
+        if self.args.below:
+            with suppress(CannotTiltError):
+                streets.add(agent.drone.look_tilted([0.0], -math.pi / 2)[0])
         self.looked_from = (*self.looked_from, Place(agent.pose.position))
         oracle = getattr(agent.models, "streets", None)
         self.street_graph = oracle.graph_from(agent.pose.position) if oracle else streets.graph

@@ -8,8 +8,14 @@ from numpy.typing import NDArray
 
 from citynav_bt.calibration import Weights
 from citynav_bt.geometry import Image
-from citynav_bt.models.roles import Box, Embedder, Mask, embed_crops
-from citynav_bt.models.vision.rivals import kinds_of, rival_names, rival_vectors, sorts_of
+from citynav_bt.models.roles import Box, Embedder, Embeddings, Mask, embed_crops
+from citynav_bt.models.vision.rivals import (
+    kinds_of,
+    rival_names,
+    rival_vectors,
+    shipped_usual_crop,
+    sorts_of,
+)
 from citynav_bt.perception.evidence import (
     CROPS,
     Features,
@@ -23,6 +29,7 @@ MARGIN = 0.12  # of the box's longer side, all round
 TALL = ("a tall narrow tower", "something very tall")
 FLAT = ("a flat area of ground", "something flat")
 LOGITS_A_COSINE = 100.0  # about what CLIP and SigLIP were trained with
+_USUAL_WORTH = 12  # as many crops of this town count for as much as the shipped usual one
 _UNLIKE = 0.5  # the ratio of areas past which the crop must show the mask, and not its box
 
 
@@ -61,23 +68,31 @@ def area_px(box: Box) -> float:
 
 
 def features_of(
-    phrase: str, crops: NDArray[np.floating], embedder: Embedder, others: Sequence[str] = ()
+    phrase: str,
+    crops: NDArray[np.floating],
+    embedder: Embedder,
+    others: Sequence[str] = (),
+    seen: Sequence[Embeddings] = (),
 ) -> list[Features]:
     """Compare each embedded crop with a phrase, with general kinds, and with a plan's `others`.
 
+    Its lead counts only what sets it apart from the usual crop, and from those `seen` of other
+    things in this town. Else any blurred picture of a town is most like "street" or "low building".
     A synonym among the rivals does little harm, as it scores about as the phrase does.
     """
+    usual = sum(seen, _USUAL_WORTH * shipped_usual_crop(embedder.name)) / (_USUAL_WORTH + len(seen))
+    unusual = LOGITS_A_COSINE * (crops - usual).astype(np.float32).T
     crops = LOGITS_A_COSINE * crops.astype(np.float32).T
-    own, *of_others = embedder.embed_texts([phrase, *others]) @ crops
-    general = rival_vectors(embedder) @ crops
-    names, rivals = [*rival_names(), *others], np.vstack([general, *of_others])
-    unrelated = ~sorts_of(phrase, names) & ~kinds_of(phrase, names)
+    own, *of_others = embedder.embed_texts([phrase, *others])
+    general, names = rival_vectors(embedder), [*rival_names(), *others]
+    rivals = np.vstack([general, *of_others])[~sorts_of(phrase, names) & ~kinds_of(phrase, names)]
     columns = {
-        "fit": np.clip(own - general.mean(axis=0), -3, 12) - 4,
-        "lead": np.clip(own - rivals[unrelated].max(axis=0, initial=-np.inf), -6, 4),
+        "fit": np.clip((own - general.mean(axis=0)) @ crops, -3, 12) - 4,
+        "lead": np.clip(((own - rivals) @ unusual).min(axis=0, initial=np.inf), -6, 4),
         "colour": _colour_shortfall(phrase, crops, embedder),
     }
-    return [{name: float(it[row]) for name, it in columns.items()} for row in range(len(own))]
+    rows = range(crops.shape[1])
+    return [{name: float(it[row]) for name, it in columns.items()} for row in rows]
 
 
 def _colour_shortfall(

@@ -10,7 +10,7 @@ import numpy as np
 
 from citynav_bt.calibration import Weights
 from citynav_bt.geometry import Position, View, as_position, ground_distance, wrap_angle
-from citynav_bt.models.roles import Box, Embedder, embed_crops
+from citynav_bt.models.roles import Box, Embedder, Embeddings, embed_crops
 from citynav_bt.perception.appearance import (
     Crop,
     area_px,
@@ -168,6 +168,7 @@ class ObjectMap:
         """`weights` are a calibration's for sightings, by default the shipped ones."""
         self.weights = weights or shipped_weights()
         self.phrases: list[str] = []  # all that have been looked for
+        self.crops_judged: list[tuple[str, Embeddings]] = []  # each with its object's phrase
         self.coverage = Coverage(centre)
         self._tracks: defaultdict[str, list[Track]] = defaultdict(list)
         self._weakest_scores: defaultdict[str, list[float]] = defaultdict(list)  # one a view
@@ -275,7 +276,9 @@ def judge_crops(tracks: Iterable[Track], embedder: Embedder) -> None:
     vectors = embed_crops(embedder, [crop.image for _, crop, _ in new]) if new else ()
     for (track, crop, objects), vector in zip(new, vectors, strict=True):
         others = [each for each in objects.phrases if each != track.phrase]
-        (features,) = features_of(track.phrase, vector[None], embedder, others)
+        seen = [each for phrase, each in objects.crops_judged if phrase != track.phrase]
+        (features,) = features_of(track.phrase, vector[None], embedder, others, seen)
+        objects.crops_judged.append((track.phrase, vector))
         tallness = tallness_of(track.phrase, embedder)
         track.verdicts.append(Verdict(features, tallness, crop.side_px, crop.heading))
         track.crop = None

@@ -32,7 +32,10 @@ WEIGHT_STIFFNESS = 8.0  # the precisions of Gaussian priors
 LEVEL_STIFFNESS = 1.0  # for the features that only say that something was seen
 HABIT_STIFFNESS = 60.0  # on logarithms, and on log odds
 _LEVELS = ("thing", "junction", "several", "same", "astray")
-_FITTED_HABITS = ("block_m", "stretch_blocks", "open_blocks", "stretch_spread", "heading_spread")
+_FITTED_HABITS = (
+    *("block_m", "stretch_blocks", "open_blocks", "guided_reach"),
+    *("stretch_spread", "heading_spread"),
+)
 _FITTED_CHANCES = ("astray", "astray_untold", "astray_unguided")
 
 

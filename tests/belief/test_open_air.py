@@ -208,6 +208,15 @@ def test_a_stretch_along_a_river_keeps_to_it():
     assert ends_at(believed([{"do": "go", "along": "river", "to_end": True}], river), 0, 210, 30)
 
 
+def test_a_thing_that_needs_a_heading_is_sought_further_off():
+    heading = {"do": "turn", "heading_deg": 0}
+    plain, guided = (
+        (believed(steps, missed=1).guesses[0].places[:, 0] > 220).mean()
+        for steps in ([turn(0), go("barn")], [heading, go("barn")])
+    )
+    assert plain < 0.12 < 0.25 < guided
+
+
 def test_with_nothing_seen_the_goal_is_said_to_be_unseen():
     assert believed([go("silo")]).hypotheses[0].unseen_goal == "silo"
 

@@ -56,7 +56,7 @@ def test_the_costly_model_is_asked_only_for_advice(tmp_path):
 
 def test_a_stalled_flight_goes_back_and_tries_the_other_tower(tmp_path):
     flown = among_twins(tmp_path, "go-back.yaml", set=["stalled.actions=10"])
-    assert re.search(r"\((59|60), 0\)", flown.runs_of("RuleOut")[0]["reason"])
+    assert re.search(r"\((59|60), [01]\)", flown.runs_of("RuleOut")[0]["reason"])
     back = next(it for it in flown.trace["decisions"] if "Backtrack" in str(it["leaves"]))
     assert (
         math.hypot(*flown.path[back["end_row"], :2]) <= 3 < math.hypot(*flown.path[back["row"], :2])

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from tests.doubles import START, FakeLanguage, FakeModels, TiltingSimulator, Tower, fake_episode
+from tests.perception import blocks
 from tests.runs.flying import fly, lines
 
 RED, BLUE = Tower("red", 90, 0), Tower("blue", 90, 80)
@@ -51,6 +52,18 @@ def test_a_thing_to_avoid_is_given_a_wide_berth(path_of):
     step = {"do": "go", "distance_m": 180, "avoiding": [{"what": "red tower"}]}
     path = path_of(step, towers=(Tower("red", 90, 10),))
     assert (gap_m(path, 90, 10) > 25, gap_m(path[-1:], 180, 0) < 8) == (True, True)
+
+
+def test_a_height_counts_from_the_ground_where_only_a_roof_lies_ahead(tmp_path):
+    class OverARoof(TiltingSimulator):
+        def look(self, turns=(0.0,)):
+            roof = blocks.Block("blue", 300, 0, 580, 600, height_m=20)
+            return [blocks.render(self.pose.turned(turn), [roof], 64) for turn in turns]
+
+    models = FakeModels(FakeLanguage({"plan": {"steps": [{"do": "climb", "to_m": 50}]}}))
+    episode = fake_episode(start=blocks.camera(0, 0, 30))
+    fly(tmp_path, "citynav-plus", [episode], models=models, sim=OverARoof((), 64))
+    assert lines(tmp_path)[0]["trajectory"][-1][2] == pytest.approx(blocks.GROUND_Z - 50, abs=1)
 
 
 def test_a_climb_to_a_things_level_ends_at_its_top(path_of):

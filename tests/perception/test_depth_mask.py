@@ -5,7 +5,8 @@ import numpy as np
 from citynav_bt.geometry import Pose, View
 from citynav_bt.models.vision.depth_mask import DepthSegmenter
 from citynav_bt.perception import perceive, semantic_cloud
-from tests.doubles import START, FakeModels, render
+from tests.doubles import START, FakeModels, pixels_of, render
+from tests.perception import blocks
 
 
 def test_a_thin_mast_is_cut_from_the_wall_behind_it():
@@ -15,6 +16,14 @@ def test_a_thin_mast_is_cut_from_the_wall_behind_it():
     (mask,) = DepthSegmenter().segment(view, [(30, 20, 70, 70)])
     assert mask.sum() > 200
     assert (depth[mask] == 50).all()
+
+
+def test_a_box_on_a_part_of_a_pitch_gives_the_whole_pitch():
+    view = blocks.render(blocks.camera(0, 0, 30), [blocks.Block("green", 70, 0, 50, 60)])
+    pitch = pixels_of(view.rgb, "green")
+    row, column = np.argwhere(pitch).mean(axis=0)
+    (mask,) = DepthSegmenter().segment(view, [(column - 8, row - 5, column + 8, row + 5)])
+    assert (mask & pitch).sum() > 0.9 * (mask | pitch).sum()
 
 
 def test_a_scene_is_a_labelled_cloud_in_the_world_frame():

@@ -4,7 +4,7 @@ import pytest
 from citynav_bt.models.roles import Detection, Rivalry
 from citynav_bt.models.vision.rivals import kinds_of, rival_names, shipped_vectors, sorts_of
 from citynav_bt.perception import ObjectMap
-from citynav_bt.perception.appearance import fitted, log_odds_of
+from citynav_bt.perception.appearance import features_of, fitted, log_odds_of
 from citynav_bt.perception.evidence import BIAS, probability, shipped_weights
 from citynav_bt.perception.objects import judge_crops
 from tests.doubles import COLOURS, FakeEmbedder, pixels_of
@@ -127,6 +127,16 @@ def test_a_loose_box_is_cut_down_to_its_mask():
     mask[10:30, 60:70] = True
     assert fitted((0, 0, 100, 100), mask) == (60, 10, 70, 30)
     assert fitted((58, 9, 71, 31), mask) == (58, 9, 71, 31)
+    assert fitted((62, 15, 66, 20), mask) == (60, 10, 70, 30)
+
+
+def test_a_rival_that_fits_all_the_towns_crops_counts_for_less():
+    embedder = Kinds({("silo", "water tower"): 0.05, ("street", "park"): 0.08})
+    crop, usual = np.array([[0.8, 0, 0.6]]), np.array([0.0, 0, 1])
+    alone, among = (
+        features_of("silo", crop, embedder, seen=seen)[0]["lead"] for seen in ([], [usual] * 12)
+    )
+    assert (alone, among) == pytest.approx((4 - 4.8, 4 - 0.8))
 
 
 def test_a_narrower_or_wider_name_is_told_from_a_rival_even_in_the_plural():

@@ -5,7 +5,7 @@ description: >-
   or toward what may lead to one.
 params: {height_m: 26.0}
 do:
-  - IfThenElse: {if: SeeksJunction, then: [SeeStreets: {id: see_junctions}, LocateLandmarks]}
+  - IfThenElse: {if: SeeksJunction, then: [SeeStreets: {id: see_junctions, below: true}, LocateLandmarks]}
   - AimCamera: {id: aim}
   - Perceive: {id: look, captions: false, passed: true, boxes: 3, min_score: 0.002}
   - TrackObjects: {id: track}
@@ -14,7 +14,7 @@ do:
   - Sequence: {id: advice, do: [Subtree: {tree: parts/advise}]}
   - Reconsider: {id: reconsider}
   - Fallback:
-      - FollowDirections: {id: follow, height_m: $height_m}
+      - FollowDirections: {id: follow, height_m: 16}  # low enough to see into side streets
       - ApproachLandmark: {id: approach, height_m: $height_m}
       - SearchUnseen: {id: search, height_m: $height_m}
       - Sequence:

@@ -12,6 +12,7 @@ from citynav_bt.models.roles import Embedder, Embeddings, Mask
 _FOLDER = Path(__file__).parent
 SHIPPED_VOCABULARY = _FOLDER / "vocabulary.txt"
 SHIPPED_VECTORS = _FOLDER / "rivals.npz"  # from `python -m benchmarks rival-vectors`
+SHIPPED_USUAL_CROP = _FOLDER / "usual-crop.npz"  # from `python -m benchmarks usual-crop`
 BACKGROUNDS = ("sky", "ground", "shadow", "city", "city street", "windows")
 
 
@@ -33,6 +34,13 @@ def shipped_vectors() -> dict[str, Embeddings]:
     """Return the names' vectors by model, for the default ones, which take 40 s to make them."""
     with np.load(SHIPPED_VECTORS) as file:
         return {model: file[model].astype(np.float32) for model in file.files}
+
+
+@cache
+def shipped_usual_crop(embedder_name: str) -> Embeddings | float:
+    """Return the mean vector of a drone's crops, or 0 for any but the default embedder."""
+    with np.load(SHIPPED_USUAL_CROP) as file:
+        return file[embedder_name].astype(np.float32) if embedder_name in file.files else 0.0
 
 
 def sorts_of(phrase: str, names: Sequence[str]) -> Mask:
