@@ -214,6 +214,9 @@ class AirSearch:
 
         is_faced = self._faces(leg, np.linalg.norm(things - origins, axis=1))
         headings = np.where(is_faced, bearings(origins, things), headings)
+        if leg.aim == "junction" and leg.then_turn:  # a turn that is flown as stated counts from it
+            here = Whereabouts(spots, headings)
+            headings = self.world.lines.joined(here, leg.then_turn, picks != UNSEEN).headings
         if leg.aim == "junction" and leg is self.legs[-1] and not leg.then_turn:
             sign = {"before": -1, "beyond": 1}.get(leg.place.relation or "", 0)
             along = np.column_stack([np.cos(headings), np.sin(headings)])

@@ -309,6 +309,9 @@ class KeepClear(Leaf):
 
     class Args(LeafArgs):
         margin_m: PositiveFloat = Field(30, description="How far from their edges to keep.")
+        min_chance: float = Field(
+            0.2, gt=0, le=1, description="How like its phrase an object must be, to be avoided."
+        )
 
     plan = Reads(Plan)
     objects = Reads(ObjectMap)
@@ -319,7 +322,7 @@ class KeepClear(Leaf):
         phrases = {thing.what for step in self.plan.steps for thing in step.avoiding} - reached
         way = first = [(x, y) for x, y, _ in (agent.pose.position, *self.route.waypoints)]
         for phrase in sorted(phrases) if self.route.waypoints else ():
-            for track in likely_tracks(self.objects, phrase):
+            for track in likely_tracks(self.objects, phrase, self.args.min_chance):
                 way = clear_of(way, track.footprint, self.args.margin_m)
         if way == first:
             return SUCCESS

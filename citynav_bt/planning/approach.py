@@ -16,7 +16,7 @@ SIDESTEP = math.radians(30)  # round the object, for a second place at the same 
 MOST_TRIES = 2  # at a second look; an object that stays out of sight is judged as it is
 NEARBY_M = 90.0  # a look or two would not find a rival much further off
 PLAIN = 0.8  # a thing that is less like its phrase than this is worth a wider search first
-LIKELY = 0.4  # the chance at which a thing is followed, or kept clear of
+LIKELY = 0.4  # the chance at which a thing is followed
 
 
 @dataclass(frozen=True)
@@ -49,8 +49,8 @@ def unconfirmed(guess: Guess, confirmation: Confirmation, min_chance: float) -> 
     return None
 
 
-def likely_tracks(objects: ObjectMap, phrase: str | None) -> list[Track]:
-    return [track for track in objects.tracks(phrase or "") if track.chance >= LIKELY]
+def likely_tracks(objects: ObjectMap, phrase: str | None, least: float = LIKELY) -> list[Track]:
+    return [track for track in objects.tracks(phrase or "") if track.chance >= least]
 
 
 def way_to_end(pose: Pose, guess: Guess, placement: Placement, objects: ObjectMap) -> Way:

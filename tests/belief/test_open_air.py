@@ -161,6 +161,12 @@ def test_an_unseen_thing_is_expected_down_the_street_and_not_on_the_heading_that
     assert math.degrees(math.atan2(y, x)) == pytest.approx(120, abs=6)
 
 
+def test_a_stated_turn_at_a_junction_leads_down_its_street():
+    steps = [go("junction"), turn(90), {"do": "go", "distance_m": 40}]
+    belief = believed(steps, junctions=[(70, 0)], lines=[[(70, 0), (40, 82.4)]])  # 110 degrees
+    assert math.degrees(belief.guesses[0].heading) + 90 == pytest.approx(110, abs=2)
+
+
 def test_a_sharp_bend_serves_as_a_junction_whose_other_arms_are_hidden():
     bent, gentle = ([(-20, 0), (70, 0), end] for end in ((70, 60), (130, 20)))
     assert ends_at(believed([go("junction")], lines=[bent]), 70, 0, within_m=1)
