@@ -127,7 +127,7 @@ class AirSearch:
         """Return where each story begins the leg that follows some that have been told."""
         leg, rng = self.legs[len(told)], self.dreamer.rng
         here = Whereabouts.at(self.dreamer.start)
-        follows = leg.is_by_street and not leg.is_by_a_thing
+        follows = leg.is_by_street and not leg.is_along_a_thing
         if told:
             last, before = told[-1], self.legs[len(told) - 1]
             if before.aim == "paired":
@@ -175,7 +175,8 @@ class AirSearch:
         is_one_of_several = leg.is_a_thing and bool(
             leg.place.pick or leg.place.count or leg.too_far
         )
-        surest = 0 if is_junction else SUREST_OF_SEVERAL if is_one_of_several else SUREST
+        surest_thing = SUREST_OF_SEVERAL if is_one_of_several else SUREST
+        surest = 0 if is_junction else surest_thing
         rivals = 0.0 if is_junction else math.log(max(own.chances.sum(), 1))
         return {
             "course": np.column_stack([np.zeros(STORIES), densities]),
@@ -228,9 +229,8 @@ class AirSearch:
             headings = bearings(corners[:, -1], spots)
         features = np.zeros((STORIES, len(FEATURES)))
         for name, grid in options.features.items():
-            features[:, FEATURES.index(name)] = np.broadcast_to(grid, scores.shape)[
-                stories, columns
-            ]
+            whole = np.broadcast_to(grid, scores.shape)
+            features[:, FEATURES.index(name)] = whole[stories, columns]
         return Told(picks, things, corners, spots, headings, scores[stories, columns], features)
 
     def _faces(self, leg: Leg, lengths_m: Floats) -> NDArray[np.bool_]:

@@ -72,7 +72,7 @@ class Leg:
         return isinstance(last, Travel) and not last.distance_m
 
     @property
-    def is_by_a_thing(self) -> bool:
+    def is_along_a_thing(self) -> bool:
         """Whether a river or the like is all that guides it."""
         return self.aim == "stretch" and self.along is not None
 
