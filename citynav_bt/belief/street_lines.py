@@ -21,6 +21,7 @@ HIDDEN_ARM = 0.65  # the chance that a sharp bend is a junction, or is taken for
 ONE_JUNCTION_M = 25.0  # streets that meet this near each other are counted once
 CORNER_M = (32.0, 48.0)  # from a junction: a thing surely stands on its corner, and surely does not
 SPACING_M = 10.0
+ALIKE_M, ALIKE_ANGLE = 6.0, 0.12
 AHEAD_M = 25.0  # where a story's street is sought, clear of the junction's own curves
 ASIDE_M = 40.0  # the furthest that it may lie from there
 ASKEW = math.radians(42)  # and the most by which it may differ from the heading that is said
@@ -53,14 +54,11 @@ class StreetLines:
         if not len(spots):
             return here
         wanted = here.headings + turn
-        # Stories are many, and most are copies of a few.
-        probes = np.column_stack([here.places + offsets(wanted, AHEAD_M), 50 * (wanted % math.pi)])
-        _, firsts, copies = np.unique(
-            (probes // 6) @ (1e8, 1e3, 1), return_index=True, return_inverse=True
-        )
+        probes = here.places + offsets(wanted, AHEAD_M)
+        firsts, copies = _alike(probes, wanted)
         errors = _off_line(directions - wanted[firsts, None])
-        misfits = cdist(probes[firsts, :2], spots, "sqeuclidean") / ASIDE_M**2
-        misfits = np.maximum(misfits, (errors / ASKEW) ** 2) + misfits / 100
+        misfits = cdist(probes[firsts], spots, "sqeuclidean") / ASIDE_M**2
+        misfits = np.maximum(misfits, (errors / ASKEW) ** 2) + misfits / 100  # nearness breaks ties
         best = misfits.argmin(axis=1)[copies]
         is_joined = (misfits.min(axis=1)[copies] <= 1) & wishing
 
@@ -97,6 +95,13 @@ class StreetLines:
                 is_long = min(math.dist(spot, before), math.dist(spot, after)) >= SHORTEST_ARM_M
                 if is_long and math.cos(on - back) > -math.cos(SHARP):
                     yield Node("bend", (spot[0], spot[1]), (back, on), HIDDEN_ARM)
+
+
+def _alike(spots: Places, headings: Floats) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+    """Return one story of each group of like ones, and each story's group. Most are near copies."""
+    cells = np.column_stack([spots // ALIKE_M, headings % math.pi // ALIKE_ANGLE])
+    _, firsts, groups = np.unique(cells @ (1e8, 1e3, 1), return_index=True, return_inverse=True)
+    return firsts, groups
 
 
 def _off_line(angles: Floats) -> Floats:
