@@ -36,9 +36,10 @@ class Stamps:
             self._stamps = _ADAPTER.validate_json((folder / STAMPS).read_bytes())
         (folder / STAMPS).unlink(missing_ok=True)
 
-        code = hash_code(map(Path.read_bytes, sorted(Path(__file__).parent.glob("*.py"))))
+        # The tasks count by their bytes, so that a restored file changes nothing.
+        read = [*sorted(Path(__file__).parent.glob("*.py")), folder / TASKS]
         tiles = [(name, version_of(tile_path(folder, name))) for name in tiles_in(folder)]
-        self._shared = _digest(code, package_hash(), version_of(folder / TASKS), tiles)
+        self._shared = _digest(hash_code(map(Path.read_bytes, read)), package_hash(), tiles)
 
     def is_fresh(self, file: str, *sources: object) -> bool:
         """Tell whether a file is whole, and was made from the same sources by the same code."""
