@@ -59,7 +59,7 @@ class _Assembly:
             except _NoAmountError:
                 self._read_odd(mark)
             else:
-                ledger.note(self._spans_of(mark), [*self._steps, *filter(None, [self._open])])
+                ledger.note(self._spans_of(mark), self._drafts)
         self._close()
         if self._avoided:
             self._steps.append({"do": "go", "avoiding": self._avoided})
@@ -68,6 +68,11 @@ class _Assembly:
         self._unread += ["all after the first 200 steps"] * (len(steps) > MOST_STEPS)
         plan = Plan(steps=tuple(steps[:MOST_STEPS]), not_understood=tuple(self._unread))
         return plan.read_from(Sources(tuple(ledger.of(it) for _, it in checked[:MOST_STEPS])))
+
+    @property
+    def _drafts(self) -> list[Draft]:
+        """The steps so far, with the open one."""
+        return [*self._steps, *filter(None, [self._open])]
 
     def _spans_of(self, mark: Mark) -> list[tuple[int, int]]:
         """A turn's angle and its number of times go with the turn."""
@@ -310,8 +315,7 @@ class _Assembly:
         _stated(next(reversed(references.things_reached(self._steps)), None))["count"] = count
 
     def _read_again(self, mark: Mark) -> None:
-        steps = [*self._steps, *filter(None, [self._open])]
-        if place := references.named_again(self._words(mark), steps):
+        if place := references.named_again(self._words(mark), self._drafts):
             self._arrive(place)
         else:
             self._read_start(mark)

@@ -40,7 +40,7 @@ def best_gaze(
     """After the `first` headings, add those that each uncover enough of the chances."""
     offsets = places - (pose.x, pose.y)
     bearings = np.arctan2(offsets[:, 1], offsets[:, 0])
-    gains = chances * _spotting(offsets)
+    gains = chances * _spotting(_ranges_m(offsets))
 
     @cache
     def framed(heading: float) -> NDArray[np.bool_]:
@@ -75,10 +75,11 @@ def best_viewpoint(
         if any(ground_distance(there.position, each) < min(HOPS_M) for each in tried):
             return 0.0
         # A flight toward the places would have had to be made anyway.
-        onward_m = float(shares @ _ranges_m(places - (there.x, there.y)))
+        ranges_m = _ranges_m(places - (there.x, there.y))
+        onward_m = float(shares @ ranges_m)
         detour_m = distance_m + (1 - ANYWAY) * (onward_m - direct_m)
         actions = LOOK_COST + abs(bearing) / TURN + detour_m / STEP_M
-        return float(chances @ _spotting(places - (there.x, there.y), 1.5)) / actions
+        return float(chances @ _spotting(ranges_m, 1.5)) / actions
 
     hops = [(turns * TURN, distance_m) for turns in range(-11, 13) for distance_m in HOPS_M]
     bearing, distance_m = max(hops, key=worth)
@@ -89,8 +90,7 @@ def _ranges_m(offsets: NDArray[np.float64]) -> NDArray[np.float64]:
     return np.asarray(np.sqrt(offsets[:, 0] ** 2 + offsets[:, 1] ** 2))
 
 
-def _spotting(offsets: NDArray[np.float64], clutter: float = 1.0) -> NDArray[np.float64]:
+def _spotting(range_m: NDArray[np.float64], clutter: float = 1.0) -> NDArray[np.float64]:
     """`clutter` shortens the range, for buildings that hide what is far from an unseen place."""
-    range_m = _ranges_m(offsets)
     in_frame = np.minimum(range_m / UNDERFOOT_M, 1) ** 2
     return np.asarray(spotting_chance(clutter * range_m) * in_frame)
