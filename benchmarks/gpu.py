@@ -64,7 +64,7 @@ def read(models, numbers):
     for number in numbers:
         models.reader.mark(sentence(number))
     encoded = models.reader._loaded.encoder.encode([sentence(it).split() for it in numbers])
-    return [each.vectors.float().numpy() for each in encoded]
+    return [each.vectors.astype(np.float32) for each in encoded]
 
 
 def score(models, numbers):

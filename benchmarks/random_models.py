@@ -10,8 +10,8 @@ import torch
 import transformers as library
 from tokenizers import Tokenizer, models, normalizers, pre_tokenizers, processors
 
-from citynav_bt.models.reader.network import ReaderNetwork
 from citynav_bt.models.reader.weights import to_bytes
+from citynav_bt.training.reader_network import LearningReader
 
 NARROW = {"hidden_size": 32, "intermediate_size": 64, "num_attention_heads": 2}
 SHALLOW = NARROW | {"num_hidden_layers": 2}
@@ -84,7 +84,8 @@ def reader(folder, small):
     config = library.MPNetConfig(**NARROW) if small else library.MPNetConfig()
     save(folder, library.MPNetModel(config), letter_tokenizer())
     file = folder / "reader.safetensors"
-    file.write_bytes(to_bytes([ReaderNetwork(config.hidden_size)], str(folder), "Random."))
+    weights = LearningReader(config.hidden_size).weights()
+    file.write_bytes(to_bytes([weights], str(folder), "Random."))
     return f"reader: {{backend: trained, file: {file}}}"
 
 

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
 USUAL_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 LONGEST = 24  # tokens
+_BATCH = 32
 
 # The call cache of the flight in progress. No profile names this encoder, so none hands it one.
 FLIGHT_CACHE: ContextVar[CallCache | None] = ContextVar("flight_cache", default=None)
@@ -47,15 +48,17 @@ class PhraseEncoder:
         return [np.frombuffer(stored[key], "<f4") for key in keys.values()]
 
     def _encode(self, phrases: list[str]) -> list[Embeddings]:
-        import torch
-
         first, last = self._network.ends
         rows = [[first, *each[: LONGEST - 2], last] for each in self._network.tokens_of(phrases)]
-        with torch.inference_mode():
-            hidden = self._network.layers(rows)[-1]
-        sums = [each[: len(row)].sum(dim=0) for each, row in zip(hidden, rows, strict=True)]
+        order = sorted(range(len(rows)), key=lambda index: len(rows[index]))  # for little padding
+        sums = np.empty((len(rows), self._network.size), np.float32)
+        for start in range(0, len(order), _BATCH):
+            batch = order[start : start + _BATCH]
+            hidden = self._network.layers([rows[index] for index in batch])[-1]
+            for index, tokens in zip(batch, hidden, strict=True):
+                sums[index] = tokens[: len(rows[index])].sum(axis=0)
         # Rounded, so that a phrase's vector does not depend on the others in its batch.
-        return list(torch.nn.functional.normalize(torch.stack(sums)).numpy().round(3))
+        return list((sums / np.linalg.norm(sums, axis=1, keepdims=True)).round(3))
 
     @cached_property
     def _network(self) -> "TextEncoder":

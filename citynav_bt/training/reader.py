@@ -10,11 +10,14 @@ from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy
 from torch.nn.utils.rnn import pad_sequence
 
+from citynav_bt.models.arithmetic import Arithmetic
+from citynav_bt.models.layers import Floats
 from citynav_bt.models.reader.encoder import Encoded, Encoder
 from citynav_bt.models.reader.marks import QUALITIES, ROLES
-from citynav_bt.models.reader.network import ROLE_NAMES, ReaderNetwork, Span
+from citynav_bt.models.reader.network import ROLE_NAMES, Span
 from citynav_bt.training.examples import Chunk, Example, Variations, example_of
 from citynav_bt.training.markup import Labelled
+from citynav_bt.training.reader_network import LearningReader
 
 MEMBERS = 2  # each is fitted on a core of its own
 WORDS_A_BATCH = 480
@@ -44,17 +47,20 @@ def fit_reader(
     epochs: int,
     seed: int = 0,
     watch: Callable[[float], None] = lambda share_done: None,
-) -> list[ReaderNetwork]:
-    """Return trained networks. Each sentence, and a variation of every other, is encoded once."""
+) -> list[dict[str, Floats]]:
+    """Return each member's weights.
+
+    Each sentence, and a variation of every other, is encoded once: in int8 where the CPU has it.
+    """
     torch.manual_seed(seed)
-    encoder = Encoder(base)
+    encoder = Encoder(base, Arithmetic.of("cpu", "int8"))
     examples = [example for example in map(example_of, sentences) if example]
     variations = Variations(examples, Random(seed))
     forms = [
         [each] if number % 2 or _length(each) > LONG else [each, variations.of(each)]
         for number, each in enumerate(examples)
     ]
-    members = [ReaderNetwork(encoder.size) for _ in range(MEMBERS)]
+    members = [LearningReader(encoder.size) for _ in range(MEMBERS)]
 
     threads = torch.get_num_threads()
     torch.set_num_threads(max(1, threads // MEMBERS))  # small batches gain little from more
@@ -73,14 +79,15 @@ def fit_reader(
             list(pool.map(fit, range(MEMBERS)))
     finally:
         torch.set_num_threads(threads)
-    return members
+    return [member.weights() for member in members]
 
 
 def _fitting(
-    network: ReaderNetwork, lessons: list[list[_Lesson]], epochs: int, rng: Random
+    network: LearningReader, lessons: list[list[_Lesson]], epochs: int, rng: Random
 ) -> Iterator[float]:
     """Fit a network, and yield the share that is done after each step."""
-    sample = torch.cat([forms[0].encoded.vectors for forms in lessons[::10]]).float()
+    sampled = [torch.from_numpy(forms[0].encoded.vectors) for forms in lessons[::10]]
+    sample = torch.cat(sampled).float()
     network.mean, network.spread = sample.mean(dim=0), sample.std(dim=0).clamp(min=1e-2)
     optimiser = torch.optim.AdamW(
         network.parameters(), betas=(0.9, 0.98), weight_decay=DECAY, fused=True
@@ -144,7 +151,7 @@ def _batches(lessons: list[_Lesson], rng: Random) -> list[list[_Lesson]]:
     return batches
 
 
-def _loss(network: ReaderNetwork, batch: list[_Lesson]) -> tuple[Tensor, Tensor]:
+def _loss(network: LearningReader, batch: list[_Lesson]) -> tuple[Tensor, Tensor]:
     """Return the batch's loss, and minus the log of each sentence's chance of being all right."""
     words = network.words([lesson.encoded for lesson in batch])
     loss, misses = _choice_loss(network.tags(network.dropout(words)), [it.tags for it in batch])

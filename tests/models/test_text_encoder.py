@@ -3,15 +3,17 @@ import sys
 from contextlib import closing
 from unittest.mock import Mock
 
+import numpy as np
 import pytest
 import torch
 
 from benchmarks.random_models import SHALLOW, letter_tokenizer, save
 from citynav_bt.models import ModelOptions, load_profile, open_models
 from citynav_bt.models.arithmetic import Arithmetic, precision_on
+from citynav_bt.models.library_encoder import LibraryEncoder
 from citynav_bt.models.phrases import USUAL_ENCODER, PhraseEncoder
 from citynav_bt.models.reader.encoder import Encoder
-from citynav_bt.models.text_encoder import DirectEncoder, LibraryEncoder, open_text_encoder
+from citynav_bt.models.text_encoder import DirectEncoder, open_text_encoder
 
 READERS_ENCODER = "sentence-transformers/all-mpnet-base-v2"
 TEXTS = ["Fly to the CAFÉ's 3rd door, then 東京 \N{ROCKET}.", "", "a\u200b\tb", "go north " * 80]
@@ -20,24 +22,26 @@ TEXTS = ["Fly to the CAFÉ's 3rd door, then 東京 \N{ROCKET}.", "", "a\u200b\tb
 @pytest.mark.models
 @pytest.mark.parametrize("name", [READERS_ENCODER, USUAL_ENCODER])
 def test_the_direct_encoder_gives_what_transformers_gives(name):
-    theirs, ours = LibraryEncoder(name, "cpu", 2), DirectEncoder(name, "cpu", 2)
+    theirs, ours = LibraryEncoder(name, 2, Arithmetic()), DirectEncoder(name, 2)
     assert (ours.ends, ours.unknown, ours.size) == (theirs.ends, theirs.unknown, theirs.size)
     assert ours.tokens_of(TEXTS) == theirs.tokens_of(TEXTS)
     rows = [[ours.ends[0], *tokens, ours.ends[1]] for tokens in ours.tokens_of(TEXTS)]
-    with torch.no_grad():
-        found, expected = (torch.stack(list(each.layers(rows))) for each in (ours, theirs))
+    found, expected = (np.stack(each.layers(rows)) for each in (ours, theirs))
+    assert found.dtype == np.float32
     for number, row in enumerate(rows):
-        assert (found - expected)[:, number, : len(row)].abs().max() < 1e-4
+        assert np.abs(found - expected)[:, number, : len(row)].max() < 1e-4
 
 
 @pytest.mark.models
 @pytest.mark.skipif(precision_on("cpu", "int8") != "int8", reason="the kernels are for x86")
 def test_in_int8_the_readers_encoder_gives_nearly_the_same():
     sentences = [["fly", "past", "the", "second", "red", "barn"], ["land", "there"]]
-    found, expected = (
-        torch.cat([each.vectors.float() for each in Encoder(READERS_ENCODER, it).encode(sentences)])
-        for it in (Arithmetic("cpu", "int8"), Arithmetic())
-    )
+
+    def vectors(arithmetic):
+        encoded = Encoder(READERS_ENCODER, arithmetic).encode(sentences)
+        return torch.cat([torch.from_numpy(each.vectors).float() for each in encoded])
+
+    found, expected = vectors(Arithmetic("cpu", "int8")), vectors(Arithmetic())
     assert not torch.equal(found, expected)
     assert torch.cosine_similarity(found, expected, dim=2).min() > 0.95
 
@@ -51,14 +55,27 @@ def test_another_kind_of_encoder_is_left_to_transformers(tmp_path):
 
 
 @pytest.mark.models
-def test_a_sentence_is_read_without_importing_transformers():
-    open_text_encoder(READERS_ENCODER, depth=1)  # fetches it
+def test_a_sentence_is_read_without_importing_torch_or_transformers():
+    for name in (READERS_ENCODER, USUAL_ENCODER):
+        open_text_encoder(name, depth=1)  # fetches it
     script = (
-        "import sys; from citynav_bt.models import load_profile, open_models\n"
-        "assert open_models(load_profile()).reader.mark('fly to the barn')\n"
-        "sys.exit('transformers' in sys.modules)"
+        "import sys; from citynav_bt.models import ModelOptions, load_profile, open_models\n"
+        "from citynav_bt.models.phrases import USUAL_ENCODER, PhraseEncoder\n"
+        "PhraseEncoder(USUAL_ENCODER)(['barn'])\n"
+        "models = open_models(load_profile(), options=ModelOptions(cache=False))\n"
+        "assert models.reader.mark('fly to the barn')\n"
+        "sys.exit(bool({'torch', 'transformers'} & sys.modules.keys()))"
     )
     subprocess.run([sys.executable, "-c", script], check=True, timeout=300)
+
+
+@pytest.mark.models
+def test_a_phrase_has_the_same_sense_among_many_as_alone():
+    phrases = [f"{'very ' * (number % 7)}old barn {number}" for number in range(40)]
+    together = PhraseEncoder(USUAL_ENCODER)(phrases)
+    alone = PhraseEncoder(USUAL_ENCODER)
+    for number in (0, 6, 39):
+        assert together[number] == pytest.approx(alone([phrases[number]])[0], abs=0.0011)
 
 
 @pytest.mark.parametrize(("cache", "encodings"), [(True, 1), (False, 2)])

@@ -3,6 +3,7 @@ import math
 from itertools import permutations
 from pathlib import Path
 from random import Random
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -14,11 +15,12 @@ from citynav_bt.belief.streets import lay_plan
 from citynav_bt.belief.ways import ways_of
 from citynav_bt.benchmark import Episode, write_episodes
 from citynav_bt.memory.streets import street_map
+from citynav_bt.models.arithmetic import Arithmetic
 from citynav_bt.models.reader import backend
 from citynav_bt.models.reader.decoding import best_order
 from citynav_bt.osm import read_extract
 from citynav_bt.shipped import SHIPPED_CALIBRATION
-from citynav_bt.training import calibration, sentences
+from citynav_bt.training import calibration, reader, sentences
 from citynav_bt.training.made_up_routes import made_up_route
 from citynav_bt.training.markup import parse_markup
 from tests.doubles import fake_episode
@@ -90,6 +92,16 @@ def test_labels_are_not_put_on_another_text():
     assert first.keys() == {"id", "marks"}
     with pytest.raises(api.InputError, match="does not have map2seq's text"):
         sentences.map2seq_sentences([fake_episode(first["id"])])
+
+
+@pytest.mark.parametrize(("machine", "precision"), [("x86_64", "int8"), ("arm64", "float32")])
+def test_a_reader_is_fitted_with_its_encoder_in_int8_on_x86(monkeypatch, machine, precision):
+    encoder = Mock(side_effect=InterruptedError)
+    monkeypatch.setattr(reader, "Encoder", encoder)
+    monkeypatch.setattr("platform.machine", lambda: machine)
+    with pytest.raises(InterruptedError):
+        reader.fit_reader([parse_markup(LINE)], "base", epochs=1)
+    encoder.assert_called_once_with("base", Arithmetic("cpu", precision))
 
 
 @pytest.mark.models

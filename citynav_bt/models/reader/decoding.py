@@ -4,9 +4,8 @@ import unicodedata
 from collections.abc import Iterable
 
 import numpy as np
-import torch
-from numpy.typing import NDArray
 
+from citynav_bt.models.layers import Floats
 from citynav_bt.models.reader.marks import QUALITIES, ROLES, Mark, word_spans
 from citynav_bt.models.reader.network import ROLE_NAMES, TAGS, Span
 from citynav_bt.models.reader.weights import Readers
@@ -23,8 +22,7 @@ def mark_text(readers: Readers, text: str) -> list[Mark]:
     while spans:
         words = [text[start:end] for start, end in spans]
         count = _words_at_once(readers, words)
-        with torch.inference_mode():
-            marks += _marks(readers, words[:count], spans[:count])
+        marks += _marks(readers, words[:count], spans[:count])
         spans = spans[count:]
     return marks
 
@@ -41,9 +39,9 @@ def _words_at_once(readers: Readers, words: list[str]) -> int:
 
 
 def _marks(readers: Readers, words: list[str], places: list[tuple[int, int]]) -> list[Mark]:
-    encoded = readers.encoder.encode([words])
+    (encoded,) = readers.encoder.encode([words])
     vectors = {member: member.words(encoded) for member in readers.members}
-    scores = np.log(_mean(it.tags(vectors[it]).softmax(-1) for it in readers.members) + 1e-9)
+    scores = np.log(_mean(it.tags(vectors[it]) for it in readers.members) + 1e-9)
     tags = best_tags(scores)
     doubted = [
         Mark("odd", *place)
@@ -53,10 +51,9 @@ def _marks(readers: Readers, words: list[str], places: list[tuple[int, int]]) ->
     spans = _spans(tags)
     if not spans:
         return doubted
-    judged = {member: member.marks(vectors[member], [spans]) for member in readers.members}
+    judged = {member: member.marks(vectors[member], spans) for member in readers.members}
     picks = {
-        name: _mean(it.qualities[name](judged[it][0]).softmax(-1) for it in judged).argmax(-1)
-        for name in QUALITIES
+        name: _mean(it.quality(name, judged[it]) for it in judged).argmax(-1) for name in QUALITIES
     }
     marks = []
     for index, (first, last, number) in enumerate(spans):
@@ -64,15 +61,15 @@ def _marks(readers: Readers, words: list[str], places: list[tuple[int, int]]) ->
         chosen = [(name, int(picks[name][index])) for name in ROLES[role]]
         values = frozenset(QUALITIES[name][pick - 1] for name, pick in chosen if pick)
         marks.append(Mark(role, places[first][0], places[last][1], values))
-    order = best_order(_mean(swaps for _, swaps in judged.values()))
+    order = best_order(_mean(it.swaps(vectors[it], judged[it], spans) for it in judged))
     return [marks[index] for index in order] + doubted
 
 
-def _mean(batches_of_one: Iterable[torch.Tensor]) -> NDArray[np.float32]:
-    return torch.cat(list(batches_of_one)).mean(dim=0).numpy()
+def _mean(votes: Iterable[Floats]) -> Floats:
+    return np.asarray(np.mean(list(votes), axis=0))
 
 
-def best_tags(scores: NDArray[np.float32]) -> list[int]:
+def best_tags(scores: Floats) -> list[int]:
     """Return the likeliest tags in which every mark has a first word (Viterbi's algorithm)."""
     allowed = np.zeros((TAGS, TAGS))
     for later in range(2, TAGS, 2):
@@ -100,7 +97,7 @@ def _spans(tags: list[int]) -> list[Span]:
     return spans
 
 
-def best_order(swaps: NDArray[np.float32]) -> list[int]:
+def best_order(swaps: Floats) -> list[int]:
     """Return an order that no move of one run of marks improves.
 
     `swaps[i, j]`, for i < j, is what is gained by flying j before i.

@@ -1,111 +1,76 @@
-"""The trained network: a role for each word, qualities for each mark, an order for each pair."""
+"""The trained network: a role for each word, qualities for each mark, an order for each pair.
 
-from collections.abc import Sequence
-from typing import Any
+It reads one sentence, in numpy. `training/reader_network.py` is the same network as it is fitted.
+"""
 
-import torch
-from torch import Tensor, nn
-from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence, pad_sequence
+from collections.abc import Mapping, Sequence
 
-from citynav_bt.models.reader.encoder import LAYERS, SHAPES, Encoded
-from citynav_bt.models.reader.marks import QUALITIES, ROLES
+import numpy as np
+from scipy.special import softmax
+
+from citynav_bt.models.layers import Floats, Layers, gelu
+from citynav_bt.models.reader.encoder import Encoded
+from citynav_bt.models.reader.marks import ROLES
 
 ROLE_NAMES = tuple(ROLES)
 TAGS = 1 + 2 * len(ROLES)  # filler, then each role's first word and its later ones
 FARTHEST_PAIR = 8  # marks further apart than this count as this far
 FARTHEST_CUE = 12  # and so do words that are further from a mark
-_WORD = 384
-_MARK = 192
+WORD_HEADS = 6
+CUE_HEADS = 4
 
 Span = tuple[int, int, int]  # a mark's first word, its last, and its role's number
 
 
-class ReaderNetwork(nn.Module):
-    """Reads an encoder's vectors of so many numbers."""
+class ReaderNetwork:
+    """One member of a reader's file."""
 
-    mean: Tensor
-    spread: Tensor
+    def __init__(self, weights: Mapping[str, Floats]) -> None:
+        self._saved = Layers(weights)
 
-    def __init__(self, size: int) -> None:
-        super().__init__()
-        self.register_buffer("mean", torch.zeros(len(LAYERS), size))
-        self.register_buffer("spread", torch.ones(len(LAYERS), size))
-        self.mix = nn.Parameter(torch.full((len(LAYERS), size), 0.5))
-        self.narrow = nn.Sequential(nn.Dropout(0.25), nn.Linear(size, _WORD))
-        self.shape = nn.Embedding(SHAPES, _WORD)
-        self.dropout = nn.Dropout(0.15)
-        self.norms = nn.ModuleList(nn.LayerNorm(_WORD) for _ in range(3))
-        self.lower = nn.LSTM(_WORD, _WORD // 2, batch_first=True, bidirectional=True)
-        self.attention = nn.MultiheadAttention(_WORD, 6, batch_first=True)
-        self.upper = nn.LSTM(_WORD, _WORD // 2, batch_first=True, bidirectional=True)
-        self.tags = nn.Linear(_WORD, TAGS)
+    def words(self, sentence: Encoded) -> Floats:
+        """Return a vector for each word."""
+        saved = self._saved
+        mixed = ((sentence.vectors - saved["mean"]) * (saved["mix"] / saved["spread"])).sum(axis=1)
+        words = saved.linear("narrow.1", mixed) + saved["shape.weight"][sentence.shapes]
+        words = words / 2 + saved.lstm("lower", saved.norm("norms.0", words))
+        normed = saved.norm("norms.1", words)
+        words = words + saved.attention("attention", normed, normed, WORD_HEADS)
+        return words + saved.lstm("upper", saved.norm("norms.2", words))
 
-        self.role = nn.Embedding(len(ROLES), _MARK)
-        self.mark = nn.Linear(5 * _WORD, _MARK)
-        self.cues = nn.MultiheadAttention(_MARK, 4, kdim=_WORD, vdim=_WORD, batch_first=True)
-        self.nearness = nn.Parameter(torch.zeros(self.cues.num_heads, 2 * FARTHEST_CUE + 1))
-        self.neighbours = nn.LSTM(_MARK, _MARK // 2, batch_first=True, bidirectional=True)
-        self.qualities = nn.ModuleDict(
-            {name: nn.Linear(_MARK, 1 + len(values)) for name, values in QUALITIES.items()}
-        )
-        self.earlier = nn.Linear(_MARK, _MARK)
-        self.later = nn.Linear(_MARK, _MARK)
-        self.between = nn.Linear(_WORD, _MARK)
-        self.apart = nn.Embedding(FARTHEST_PAIR + 1, _MARK)
-        self.swap = nn.Sequential(
-            nn.GELU(), nn.Linear(_MARK, _MARK // 2), nn.GELU(), nn.Linear(_MARK // 2, 1)
-        )
-        for embedding in (self.shape, self.role, self.apart):
-            nn.init.normal_(embedding.weight, std=0.25)
+    def tags(self, words: Floats) -> Floats:
+        """Return each word's chance of each tag."""
+        return np.asarray(softmax(self._saved.linear("tags", words), axis=-1))
 
-    def words(self, batch: Sequence[Encoded]) -> Tensor:
-        """Return a vector for each word. Sentences are of like length, so padding is left in."""
-        layers = pad_sequence([each.vectors for each in batch], batch_first=True).float()
-        shapes = pad_sequence([each.shapes for each in batch], batch_first=True, padding_value=-1)
-        present = (shapes >= 0)[..., None]
-        mixed = ((layers - self.mean) * (self.mix / self.spread)).sum(dim=2)
-        words: Tensor = self.narrow(mixed) + self.shape(shapes.clamp(min=0))
-        words = words / 2 + self.lower(self.dropout(self.norms[0](words)) * present)[0]
-        normed = self.norms[1](words)
-        heard = self.attention(normed, normed, normed, shapes < 0, need_weights=False)[0]
-        words = words + self.dropout(heard)
-        words = words + self.upper(self.dropout(self.norms[2](words)) * present)[0]
-        return torch.where(present, words, 0)
-
-    def marks(self, words: Tensor, spans: Sequence[Sequence[Span]]) -> tuple[Tensor, Tensor]:
-        """Return a vector for each mark, and the log odds that a mark is flown after a later one.
-
-        A sentence's marks are in the order of its words, and it has at least one.
-        """
-        first, last, role = _padded(spans).unbind(-1)
-        row = torch.arange(len(spans))[:, None]
+    def marks(self, words: Floats, spans: Sequence[Span]) -> Floats:
+        """Return a vector for each mark. They are in the order of their words."""
+        saved = self._saved
+        first, last, role = np.array(spans).T
         # A mark is known by its ends, and by the words round it: "behind the", "on".
-        padded = nn.functional.pad(words, (0, 0, 2, 1))
+        padded = np.pad(words, ((2, 1), (0, 0)))
         places = (first, first + 1, first + 2, last + 2, last + 3)
-        ends = torch.cat([padded[row, place] for place in places], dim=-1)
-        marks = nn.functional.gelu(self.mark(self.dropout(ends)) + self.role(role))
-        marks = marks + self.dropout(self._cued(marks, first, words))
-        packed = pack_padded_sequence(marks, list(map(len, spans)), True, enforce_sorted=False)
-        marks = marks + pad_packed_sequence(self.neighbours(packed)[0], batch_first=True)[0]
+        ends = np.concatenate([padded[place] for place in places], axis=1)
+        marks = gelu(saved.linear("mark", ends) + saved["role.weight"][role])
+        # It also hears from any word: "the car, but stop a bit after it".
+        offsets = (np.arange(len(words)) - first[:, None]).clip(-FARTHEST_CUE, FARTHEST_CUE)
+        nearness = saved["nearness"][:, offsets + FARTHEST_CUE]
+        marks = marks + saved.attention("cues", marks, words, CUE_HEADS, nearness)
+        return marks + saved.lstm("neighbours", marks)
 
+    def quality(self, name: str, marks: Floats) -> Floats:
+        """Return each mark's chance of having no value of a quality, and then of each value."""
+        return np.asarray(softmax(self._saved.linear(f"qualities.{name}", marks), axis=-1))
+
+    def swaps(self, words: Floats, marks: Floats, spans: Sequence[Span]) -> Floats:
+        """Return the log odds that a mark is flown after a later one."""
+        saved = self._saved
+        first, last, _ = np.array(spans).T
         # The mean of the words from one mark to another holds the "at" or "after" that joins them.
-        sums = self.between(words).cumsum(dim=1)
-        reach = (first[:, None, :] - last[:, :, None]).clamp(min=1)[..., None]
-        between = (sums[row, first][:, None] - sums[row, last][:, :, None]) / reach
-        numbers = torch.arange(marks.shape[1])
-        apart = self.apart((numbers[None] - numbers[:, None]).clamp(0, FARTHEST_PAIR))
-        pairs = self.earlier(marks)[:, :, None] + self.later(marks)[:, None] + between
-        return marks, self.swap(pairs + apart)[..., 0]
-
-    def _cued(self, marks: Tensor, first: Tensor, words: Tensor) -> Tensor:
-        """Return what each mark hears from any word: "the car, but stop a bit after it"."""
-        offsets = torch.arange(words.shape[1], device=words.device) - first[..., None]
-        bias = self.nearness[:, offsets.clamp(-FARTHEST_CUE, FARTHEST_CUE) + FARTHEST_CUE]
-        bias = bias.masked_fill(~words.any(dim=-1)[:, None], -torch.inf)
-        mask = bias.transpose(0, 1).flatten(0, 1)
-        cued: Tensor = self.cues(marks, words, words, attn_mask=mask, need_weights=False)[0]
-        return cued
-
-
-def _padded(rows: Sequence[Sequence[Any]]) -> Tensor:
-    return pad_sequence([torch.tensor(row) for row in rows], batch_first=True)
+        sums = saved.linear("between", words).cumsum(axis=0)
+        reach = (first - last[:, None]).clip(min=1).astype(np.float32)
+        between = (sums[first] - sums[last][:, None]) / reach[..., None]
+        numbers = np.arange(len(spans))
+        apart = saved["apart.weight"][(numbers - numbers[:, None]).clip(0, FARTHEST_PAIR)]
+        pairs = saved.linear("earlier", marks)[:, None] + saved.linear("later", marks) + between
+        hidden = gelu(saved.linear("swap.1", gelu(pairs + apart)))
+        return saved.linear("swap.3", hidden)[..., 0]
