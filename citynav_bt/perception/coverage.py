@@ -51,6 +51,7 @@ class Coverage:
     def __init__(self, centre: Position) -> None:
         self._corner = np.array(centre[:2]) - CELLS * CELL_M / 2
         self._missed = np.ones((len(HEIGHTS_M), CELLS, CELLS))
+        self._usually_missed = np.ones((CELLS, CELLS))  # at either height
         self.ground_z: float | None = None  # as the latest views show it
         self.roofs_m = 0.0  # the height that few things round the latest views rise above
 
@@ -74,18 +75,27 @@ class Coverage:
             range_m = np.linalg.norm(points - view.camera.position, axis=1)
             worth = np.where(plain, 1, HIDDEN_WORTH * (framed & (range_m < HIDDEN_NEAR_M)))
             missed[cells[:, 0], cells[:, 1]] *= 1 - worth * spotting_chance(range_m)
+        near = tuple(map(slice, cells[0], cells[-1] + 1))
+        self._usually_missed[near] = self._missed[:, *near].mean(axis=0)
 
     def chance_missed(self, places: Places) -> NDArray[np.float64]:
         """Return the chance that a landmark at each place would have gone unseen so far."""
-        cells = self._cells(places)
-        return np.asarray(self._missed[:, cells[:, 0], cells[:, 1]].mean(axis=0), dtype=np.float64)
+        return np.asarray(self._usually_missed.take(self._numbers(places)))
 
     def _cells(self, places: Places) -> NDArray[np.intp]:
-        return np.asarray(np.clip((places - self._corner) // CELL_M, 0, CELLS - 1), dtype=np.intp)
+        return np.column_stack(np.divmod(self._numbers(places), CELLS))
+
+    def _numbers(self, places: Places) -> NDArray[np.intp]:
+        """Return the number of each place's cell, row by row. NumPy is slow over rows of two."""
+        rows, columns = (
+            ((along - corner) / CELL_M).clip(0, CELLS - 1).astype(np.intp)
+            for along, corner in zip(places.T, self._corner, strict=True)
+        )
+        return np.asarray(rows * CELLS + columns)
 
     def _find_roofs(self, surfaces: Points, view: View, ground_z: float) -> None:
         near = np.linalg.norm(surfaces[:, :2] - view.camera.position[:2], axis=1) < HALF_SPOTTING_M
-        _, cells = np.unique(self._cells(surfaces[near, :2]) @ (CELLS, 1), return_inverse=True)
+        _, cells = np.unique(self._numbers(surfaces[near, :2]), return_inverse=True)
         tops_m = np.zeros(cells.max(initial=0) + 1)
         np.maximum.at(tops_m, cells, ground_z - surfaces[near, 2])
         self.roofs_m += (float(np.percentile(tops_m, 85)) - self.roofs_m) / 2

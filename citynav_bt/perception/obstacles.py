@@ -1,6 +1,7 @@
 """The surfaces that the depth camera has seen, and the air that it has seen through."""
 
 from collections import deque
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -32,18 +33,20 @@ class Obstacles:
             return
         self._views.append(view)
         points = np.concatenate([_nearest_surfaces(view), self._points])
-        offsets = points - view.camera.position
-        points = points[np.einsum("ij,ij->i", offsets, offsets) < RANGE_M**2]
-        voxels = np.floor(points / VOXEL_M).astype(np.int64)
-        _, first = np.unique(voxels @ np.array([1 << 40, 1 << 20, 1]), return_index=True)
-        self._points, self._index = points[first], None
+        x, y, z = (along - eye for along, eye in zip(points.T, view.camera.position, strict=True))
+        points = points.compress(x * x + y * y + z * z < RANGE_M**2, axis=0)
+        rows, columns, levels = np.floor(points / VOXEL_M).astype(np.int64).T
+        _, first = np.unique((rows << 40) + (columns << 20) + levels, return_index=True)
+        self._points, self._index = points.take(first, axis=0), None
 
     def clearance(self, points: Points, up_to_m: float) -> NDArray[np.float64]:
         """Return each point's distance to the nearest surface, capped at `up_to_m`."""
         from scipy.spatial import KDTree
 
         if self._index is None:
-            self._index = KDTree(self._points, balanced_tree=False, compact_nodes=False)
+            self._index = KDTree(
+                self._points, leafsize=64, balanced_tree=False, compact_nodes=False
+            )
         distances, _ = self._index.query(points, distance_upper_bound=up_to_m)
         return np.minimum(np.asarray(distances, dtype=np.float64), up_to_m)
 
@@ -69,8 +72,11 @@ def _nearest_surfaces(view: View) -> Points:
     height, width = view.depth.shape
     side = max(1, width // COARSE_COLUMNS)
     rows, columns = height // side, width // side
-    depth = np.fmin(view.depth[: rows * side, : columns * side], np.inf)  # in place of NaN
-    blocks = depth.reshape(rows, side, columns, side).swapaxes(1, 2).reshape(rows, columns, -1)
-    down, right = np.divmod(blocks.argmin(axis=2), side)
-    block_rows, block_columns = np.indices((rows, columns))
-    return view.lift((block_rows * side + down).ravel(), (block_columns * side + right).ravel())
+    blocks = view.depth[: rows * side, : columns * side].reshape(rows, side, columns, side)
+    # NumPy is slow to reduce a short axis, and quick to combine its slices.
+    least_m = reduce(np.fmin, reduce(np.fmin, blocks.swapaxes(0, 1)).transpose(2, 0, 1))
+    block_rows, block_columns = np.nonzero(least_m < RANGE_M)
+    corners = (block_rows * width + block_columns) * side
+    offsets = (np.arange(side)[:, None] * width + np.arange(side)).ravel()
+    in_range = np.fmin(view.depth.take(corners[:, None] + offsets), np.inf)  # in place of NaN
+    return view.lift(*np.divmod(corners + offsets[in_range.argmin(axis=1)], width))

@@ -3,8 +3,6 @@
 import math
 from collections.abc import Sequence
 
-import numpy as np
-
 from citynav_bt.geometry import (
     CLIMB_M,
     STEP_M,
@@ -12,7 +10,6 @@ from citynav_bt.geometry import (
     Action,
     Pose,
     Position,
-    as_position,
     ground_distance,
 )
 
@@ -69,9 +66,10 @@ def _on_leg(pose: Pose, start: Position, end: Position, further_m: float = 0.0) 
     length_m = ground_distance(start, end)
     if length_m <= ARRIVED_M:
         return end
-    origin, leg = np.array(start), np.subtract(end, start)
-    along_m = float((np.array(pose.position) - origin)[:2] @ leg[:2]) / length_m
-    return as_position(origin + leg * np.clip((along_m + further_m) / length_m, 0, 1))
+    north_m, east_m, down_m = end[0] - start[0], end[1] - start[1], end[2] - start[2]
+    along_m = ((pose.x - start[0]) * north_m + (pose.y - start[1]) * east_m) / length_m
+    share = min(max((along_m + further_m) / length_m, 0.0), 1.0)
+    return (start[0] + north_m * share, start[1] + east_m * share, start[2] + down_m * share)
 
 
 def level_with(pose: Pose, z: float) -> Action | None:
