@@ -74,7 +74,7 @@ def cache_limit_bytes() -> int:
 class Worth(IntEnum):
     """Entries of less worth leave a full cache first, and never push out those of more."""
 
-    DRAWING = -1  # a picture of the built-in city, which is quick to make again
+    DRAWING = -1  # a picture of the built-in city, or a measure of a view: quick to make again
     ENCODING = 0  # large, and needed only to ask a seen view something new
     RESULT = 1
     PAID = 2  # a language model's reply

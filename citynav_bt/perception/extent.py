@@ -70,6 +70,11 @@ class Extent:
         return float(median_of(np.sqrt(squares_m2.min(axis=0))))
 
     @cached_property
+    def bounds(self) -> tuple[list[float], list[float]]:
+        """Its least x and y, and its greatest."""
+        return self.footprint.min(axis=0).tolist(), self.footprint.max(axis=0).tolist()
+
+    @cached_property
     def radius_m(self) -> float:
         return float(np.linalg.norm(self.footprint - self.middle[:2], axis=1).max())
 
@@ -112,16 +117,26 @@ def overlap(one: Extent, other: Extent) -> float:
     """Return how well two extents fit as one object: 0 if they do not, and at most 1."""
     if math.dist(one.middle[:2], other.middle[:2]) > one.radius_m + other.radius_m + TOUCHING_M:
         return 0.0
+    if _gap_between_bounds_m(one, other) > TOUCHING_M + max(one.spacing_m, other.spacing_m) / 2:
+        return 0.0
     return _shared(one, other)
+
+
+def _gap_between_bounds_m(one: Extent, other: Extent) -> float:
+    """No spot of one is nearer than this to a spot of the other."""
+    (low, high), (other_low, other_high) = one.bounds, other.bounds
+    gaps_m = [max(low[axis] - other_high[axis], other_low[axis] - high[axis], 0) for axis in (0, 1)]
+    return math.hypot(*gaps_m)
 
 
 @lru_cache(maxsize=256)  # a new extent is tried as a known object, and then as a piece of one
 def _shared(one: Extent, other: Extent) -> float:
     squares_m2 = _squared_gaps(one.footprint, other.footprint)
-    less, more = sorted(
-        float((squares_m2.min(axis=axis) <= (TOUCHING_M + extent.spacing_m / 2) ** 2).mean())
-        for axis, extent in enumerate((one, other))
-    )
+    shares = []
+    for axis, extent in enumerate((one, other)):
+        is_near = (squares_m2 <= (TOUCHING_M + extent.spacing_m / 2) ** 2).any(axis=axis)
+        shares.append(int(np.count_nonzero(is_near)) / is_near.size)
+    less, more = sorted(shares)
     is_part = more >= 0.6 and one.flat == other.flat
     return (less + more) / 2 if less >= 0.35 or is_part else 0.0
 

@@ -1,13 +1,21 @@
 """Caption, ground, segment, project: from a panorama to objects with places."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from citynav_bt.geometry import Pose, Position, View, wrap_angle
 from citynav_bt.models.language.captioner import ChatCaptioner
-from citynav_bt.models.roles import Captioner, Detection, Models, expect_images, language_of
-from citynav_bt.perception.paint import painted_part
+from citynav_bt.models.measures import measured_each
+from citynav_bt.models.roles import (
+    Captioner,
+    Detection,
+    Models,
+    Segmenter,
+    expect_images,
+    language_of,
+)
+from citynav_bt.perception.paint import hues_named, painted_part
 from citynav_bt.perception.projection import locate, mask_points
 from citynav_bt.perception.scene import Captioning, Scene, Sighting
 
@@ -76,21 +84,25 @@ def _ground(
 ) -> tuple[Sighting, ...]:
     if shown := [view.rgb for view, wanted in zip(views, phrases_by_view, strict=True) if wanted]:
         expect_images(models.detector, shown)
-    sightings = []
+    sightings: list[Sighting] = []
     for index, (view, wanted) in enumerate(zip(views, phrases_by_view, strict=True)):
         found = models.detector.detect(view.rgb, wanted) if wanted else []
-        kept = _best(found, min_score, boxes_per_phrase)
-        masks = models.segmenter.segment(view, [each.box for each in kept]) if kept else []
-        for each, whole in zip(kept, masks, strict=True):
-            mask = painted_part(view, whole, each.phrase)
-            points = mask_points(view, mask)
-            place = locate(view, each.box, points)
-            sightings.append(
-                Sighting(
-                    each.phrase, each.score, index, each.box, mask, points, place, each.rivalry
-                )
-            )
+        if kept := _best(found, min_score, boxes_per_phrase):
+            sightings += _lifted(view, index, kept, models.segmenter)
     return tuple(sightings)
+
+
+def _lifted(
+    view: View, index: int, detections: Sequence[Detection], segmenter: Segmenter
+) -> Iterator[Sighting]:
+    """Phrases often share a box, and boxes a mask. Each is measured once."""
+    wholes = segmenter.segment(view, [each.box for each in detections])
+    hues = [hues_named(each.phrase) for each in detections]
+    masks = measured_each(painted_part, view, zip(wholes, hues, strict=True))
+    clouds = measured_each(mask_points, view, [(mask,) for mask in masks])
+    for each, mask, points in zip(detections, masks, clouds, strict=True):
+        place = locate(view, each.box, points)
+        yield Sighting(each.phrase, each.score, index, each.box, mask, points, place, each.rivalry)
 
 
 def _distinct(phrases: Iterable[str]) -> list[str]:

@@ -10,7 +10,8 @@ import numpy as np
 
 from citynav_bt.calibration import Weights
 from citynav_bt.geometry import Position, View, as_position, ground_distance, wrap_angle
-from citynav_bt.models.roles import Box, Embedder, Embeddings, embed_crops
+from citynav_bt.models.measures import measured_each
+from citynav_bt.models.roles import Box, Embedder, Embeddings, Mask, embed_crops
 from citynav_bt.perception.appearance import (
     Crop,
     area_px,
@@ -51,6 +52,8 @@ SECOND_OPINION = 0.5  # what a rejected object's new picture is worth, against a
 SURE_SCORE = 0.5  # from here, a detector that gives no rivalry is taken at its word
 WIDEST_CROP = 0.25  # of a picture: a larger box holds a whole street as often as a near thing
 MISS_WITHIN = 1.3  # times the farthest range at which the object was seen
+
+Shape = tuple[Patch | None, Extent]  # of a sighting
 
 
 @dataclass(eq=False)
@@ -146,21 +149,6 @@ class Track:
         return len(places)
 
 
-class _Surveyor:
-    """Measures each mask of a view once, since a detector gives one box to several phrases."""
-
-    def __init__(self, view: View) -> None:
-        self.view = view
-        self._measured: dict[bytes, tuple[Patch, Extent] | None] = {}
-
-    def measure(self, sighting: Sighting) -> tuple[Patch | None, Extent]:
-        key = np.packbits(sighting.mask).tobytes()
-        if key not in self._measured:
-            patch = patch_of(self.view, sighting.mask)
-            self._measured[key] = None if patch is None else (patch, fused([patch], [1.0]))
-        return self._measured[key] or (None, Extent.at(sighting.position))
-
-
 class ObjectMap:
     """What an episode has seen of each landmark's phrase, and where it has looked."""
 
@@ -184,11 +172,12 @@ class ObjectMap:
         """Take in a scene in which some phrases were looked for."""
         for view in scene.views:
             self.coverage.add(view)
-        surveyors = [_Surveyor(view) for view in scene.views]
-        for phrase in dict.fromkeys(each.casefold() for each in phrases):
-            found = scene.sightings_of(phrase)
-            for index, surveyor in enumerate(surveyors):
-                self._add_view(surveyor, phrase, [each for each in found if each.view == index])
+        found = {each.casefold(): scene.sightings_of(each) for each in phrases}
+        shapes = _shapes_of([each for some in found.values() for each in some], scene.views)
+        for phrase, best_first in found.items():
+            for index, view in enumerate(scene.views):
+                in_view = [each for each in best_first if each.view == index]
+                self._add_view(view, phrase, in_view, shapes)
             self.weigh(phrase)
             if phrase not in self.phrases:
                 self.phrases.append(phrase)
@@ -223,13 +212,14 @@ class ObjectMap:
         """Drop every object, and keep where the drone has looked."""
         self._tracks.clear()
 
-    def _add_view(self, surveyor: _Surveyor, phrase: str, best_first: list[Sighting]) -> None:
-        view = surveyor.view
+    def _add_view(
+        self, view: View, phrase: str, best_first: list[Sighting], shapes: dict[Sighting, Shape]
+    ) -> None:
         weakest_score = best_first[-1].score if len(best_first) > 1 else 0.0
         self._weakest_scores[phrase].append(weakest_score)
         seen: list[Track] = []
         for sighting in best_first:
-            patch, extent = surveyor.measure(sighting)
+            patch, extent = shapes[sighting]
             glimpse = _glimpse(view, sighting, patch, weakest_score)
             track = self._track_of(phrase, extent)
             # A second box on the same thing says nothing new, but one on more of it does.
@@ -282,7 +272,23 @@ def judge_crops(tracks: Iterable[Track], embedder: Embedder) -> None:
         tallness = tallness_of(track.phrase, embedder)
         track.verdicts.append(Verdict(features, tallness, crop.side_px, crop.heading))
         track.crop = None
-        objects.weigh(track.phrase)
+    for objects, phrase in dict.fromkeys((objects, track.phrase) for track, _, objects in new):
+        objects.weigh(phrase)
+
+
+def _shapes_of(sightings: list[Sighting], views: tuple[View, ...]) -> dict[Sighting, Shape]:
+    shapes: dict[Sighting, Shape] = {}
+    for index, view in enumerate(views):
+        in_view = [each for each in sightings if each.view == index]
+        found = measured_each(_shape_under, view, [(each.mask,) for each in in_view])
+        for sighting, shape in zip(in_view, found, strict=True):
+            shapes[sighting] = shape or (None, Extent.at(sighting.position))
+    return shapes
+
+
+def _shape_under(view: View, mask: Mask) -> Shape | None:
+    patch = patch_of(view, mask)
+    return None if patch is None else (patch, fused([patch], [1.0]))
 
 
 def _highest(*log_odds: float | None) -> float | None:
@@ -335,12 +341,13 @@ def _glimpse(view: View, sighting: Sighting, patch: Patch | None, weakest_score:
 
 
 def _offer_crop(track: Track, view: View, sighting: Sighting) -> None:
+    if sighting.score < STRONG_SHARE * track.best_score:
+        return
     box = fitted(sighting.box, sighting.mask)
     side_px = _clear_px(view, box)
-    strong = sighting.score >= STRONG_SHARE * track.best_score
     heading = view.camera.yaw + view.camera.bearing_to(sighting.position)
     is_new = all(_adds_to(verdict, side_px, heading) for verdict in track.verdicts)
-    if strong and is_new and (track.crop is None or side_px > track.crop.side_px):
+    if is_new and (track.crop is None or side_px > track.crop.side_px):
         track.crop = Crop(crop_of(view.rgb, box), side_px, heading)
 
 
@@ -362,10 +369,11 @@ def _adds_to(verdict: Verdict, side_px: float, heading: float) -> bool:
 
 def _should_show(view: View, track: Track) -> bool:
     """Tell whether a view had as good a sight of an object as one in which it was found."""
+    if abs(view.camera.bearing_to(track.position)) > math.pi / 2:
+        return False
     range_m = math.dist(view.camera.position, track.position)
     farthest_m = max((each.range_m for each in track.glimpses), default=60.0)
-    is_behind = abs(view.camera.bearing_to(track.position)) > math.pi / 2
-    if is_behind or range_m > MISS_WITHIN * farthest_m or range_m <= track.width_m:
+    if range_m > MISS_WITHIN * farthest_m or range_m <= track.width_m:
         return False
     row, column, _ = view.project(np.array([track.position]))[0]
     height, width = view.depth.shape

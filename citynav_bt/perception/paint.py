@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
@@ -33,29 +34,38 @@ def colours_named(phrase: str) -> list[int]:
     return [COLOURS.index(word) for word in words if word in COLOURS]
 
 
+def hues_named(phrase: str) -> list[str]:
+    """Return the colours that a phrase holds, but for white, grey and black."""
+    return [COLOURS[at] for at in colours_named(phrase) if at < len(_HUES_DEG)]
+
+
+@dataclass(frozen=True)
 class Shares:
     """The share of some of a view's pixels that each colour fits, by its place in COLOURS.
 
     They need not sum to 1. Each is worked out when it is first asked for, as few ever are.
     """
 
-    def __init__(self, pixels: NDArray[np.uint8], view: View) -> None:
-        self._pixels = pixels
-        self._usual_value = _usual_value(view)
-        self._known: dict[int, float] = {}
+    rgb: bytes
+    usual_value: float  # of the view
 
     def of(self, colours: Sequence[int]) -> float:
         """Return the sum of some colours' shares."""
-        for colour in set(colours) - self._known.keys():
-            self._known[colour] = float(
-                _fit(COLOURS[colour], self._pixels, self._usual_value).mean()
-            )
-        return sum(self._known[colour] for colour in colours)
+        return sum(_share(self, colour) for colour in colours)
 
 
-def painted_part(view: View, mask: Mask, phrase: str) -> Mask:
-    """Cut a mask to the columns that have a phrase's hue: a house may adjoin others."""
-    hues = [COLOURS[at] for at in colours_named(phrase) if at < len(_HUES_DEG)]
+def shares_of(pixels: NDArray[np.uint8], view: View) -> Shares:
+    return Shares(pixels.tobytes(), _usual_value(view))
+
+
+@lru_cache(maxsize=4096)  # more than an episode asks for, again and again
+def _share(shares: Shares, colour: int) -> float:
+    pixels = np.frombuffer(shares.rgb, np.uint8).reshape(-1, 3)
+    return float(_fit(COLOURS[colour], pixels, shares.usual_value).mean())
+
+
+def painted_part(view: View, mask: Mask, hues: Sequence[str]) -> Mask:
+    """Cut a mask to the columns that have one of some hues: a house may adjoin others."""
     if not (hues and mask.any()):
         return mask
     inside = np.flatnonzero(mask)
@@ -97,7 +107,7 @@ def _fit(colour: str, pixels: NDArray[np.uint8], usual_value: float) -> NDArray[
 @lru_cache(maxsize=8)
 def usual_shares(view: View) -> Shares:
     """Return the shares of all that a view shows but the sky."""
-    return Shares(_sampled(view), view)
+    return shares_of(_sampled(view), view)
 
 
 @lru_cache(maxsize=8)

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from citynav_bt.geometry import Position, View
 from citynav_bt.models.roles import Mask
 from citynav_bt.models.vision.relief import relief_of
-from citynav_bt.perception.paint import Shares, usual_shares
+from citynav_bt.perception.paint import Shares, shares_of, usual_shares
 
 Spots = NDArray[np.float64]  # (n, 2), as seen from above
 Pixels = NDArray[np.intp]
@@ -22,6 +22,7 @@ FINEST_M = 0.5
 FLAT_SHARE = 0.6  # of a flat thing's pixels lie on the ground
 _RANGE_GAP = 0.12  # as a share of the range
 _EDGE_M = 1.5  # a smaller step in depth is no edge
+_SKY_STEP_M = 1e3
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,12 +56,11 @@ def patch_of(view: View, mask: Mask) -> Patch | None:
     """Measure what a mask covers. Return None where it has no depth."""
     relief = relief_of(view)
     height, width = mask.shape
-    pixels = np.flatnonzero(mask & np.isfinite(relief.z))
-    if not len(pixels):
+    known = np.logical_and(mask, np.isfinite(relief.z))
+    if not known.any():
         return None
-    on_ground = relief.ground.take(pixels)
-    flat = bool(np.count_nonzero(on_ground) / len(pixels) >= FLAT_SHARE)
-    pixels = pixels[on_ground == flat]
+    flat = bool(np.count_nonzero(known & relief.ground) / np.count_nonzero(known) >= FLAT_SHARE)
+    pixels = np.flatnonzero(known & (relief.ground == flat))
     if not flat:
         pixels = pixels[_without_strays(view.depth.take(pixels), pixels // width)]
     z, rows = relief.z.take(pixels), pixels // width
@@ -71,7 +71,7 @@ def patch_of(view: View, mask: Mask) -> Patch | None:
     spots = view.lift(rows[some], columns[some])[:, :2]
     rgb = view.rgb.reshape(-1, 3).take(pixels[some], axis=0)
     colour = np.array([median_of(channel) for channel in rgb.T.astype(np.int32)]) / 255
-    looks = colour, Shares(rgb, view), usual_shares(view)
+    looks = colour, shares_of(rgb, view), usual_shares(view)
     at_side = bool(columns.min() == 0 or columns.max() == width - 1)
     at_top, at_bottom = bool(rows[0] == 0), bool(rows[-1] == height - 1)
     camera = view.camera.position
@@ -115,18 +115,24 @@ def thinned(spots: Spots) -> Spots:
     north_m, east_m = (axis - axis.min() for axis in spots.T)
     while True:
         cells = np.floor(north_m / cell_m) + np.floor(east_m / cell_m) * 2.0**20
-        count = 1 + np.count_nonzero(np.diff(np.sort(cells)))
+        ordered = np.sort(cells)
+        lasts = ordered[:-1][ordered[:-1] != ordered[1:]]  # of each cell but the highest
+        count = len(lasts) + 1
         if count <= MOST_SPOTS:
             break
         cell_m *= max(math.sqrt(count / MOST_SPOTS), 1.15)
-    _, cell, counts = np.unique(cells, return_inverse=True, return_counts=True)
+    cell = lasts.searchsorted(cells)
+    counts = np.bincount(cell)
     return np.column_stack([np.bincount(cell, axis) / counts for axis in spots.T])
 
 
 def _without_strays(depth: NDArray[np.float32], rows: Pixels) -> Mask:
     """Keep the unbroken run of ranges that stands tallest. The rest shows through or past it."""
     bins = np.floor(np.log(depth / depth.min()) / _RANGE_GAP).astype(np.intp)
-    runs = np.cumsum(np.bincount(bins) == 0)[bins]
+    is_gap = np.bincount(bins) == 0
+    if not is_gap.any():
+        return np.ones(len(depth), dtype=np.bool_)
+    runs = np.cumsum(is_gap)[bins]
     counts = np.bincount(runs)
     has_row = np.zeros((len(counts), rows[-1] + 1), dtype=np.bool_)
     has_row[runs, rows] = True
@@ -148,5 +154,7 @@ def _step_m(view: View, edge: Pixels, down: int, right: int) -> float:
     """Return how much farther the scene usually is just beyond an edge, in one direction."""
     height, width = view.depth.shape
     rows, columns = np.divmod(edge, width)
-    beyond = (rows + 2 * down).clip(0, height - 1), (columns + 2 * right).clip(0, width - 1)
-    return median_of(np.nan_to_num(view.depth[beyond] - view.depth[rows, columns], posinf=1e3))
+    rows = np.minimum(np.maximum(rows + 2 * down, 0), height - 1)
+    columns = np.minimum(np.maximum(columns + 2 * right, 0), width - 1)
+    steps_m = view.depth[rows, columns] - view.depth.take(edge)
+    return median_of(np.where(np.isnan(steps_m), 0, np.minimum(steps_m, _SKY_STEP_M)))

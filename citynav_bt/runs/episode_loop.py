@@ -6,7 +6,7 @@ import time
 import traceback
 from collections import defaultdict
 from collections.abc import Callable
-from contextlib import nullcontext
+from contextlib import ExitStack
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -18,6 +18,8 @@ from citynav_bt.benchmark import Ending, Episode, score_flight
 from citynav_bt.errors import InputError, OutageError
 from citynav_bt.leaves.agent import Agent, Drone
 from citynav_bt.models import ModelSet
+from citynav_bt.models.frames import ReusedFrames
+from citynav_bt.models.measures import keeping_measures
 from citynav_bt.models.roles import Call, Models
 from citynav_bt.osm import Extract, read_extract
 from citynav_bt.policy.needs import refuse_fixed_camera
@@ -36,6 +38,7 @@ from citynav_bt.runs.strict_causes import cause_under
 from citynav_bt.runs.tasks import given_plan
 from citynav_bt.runs.writer import saving
 from citynav_bt.sim import Simulator
+from citynav_bt.sim.city.simulator import RenderedSimulator
 from citynav_bt.trace.format import Trace
 from citynav_bt.trace.live import Feed
 from citynav_bt.trace.streets import keep_streets
@@ -110,7 +113,11 @@ class EpisodeLoop:
         self, episode: Episode, simulator: Simulator, watch: LeafWatcher | None = None
     ) -> EpisodeResult:
         """Fly, score, trace and learn from an episode. An outage leaves it unfinished."""
-        with keeping_views(simulator) if self.options.cache else nullcontext():
+        views_recur = isinstance(simulator, RenderedSimulator | ReusedFrames)
+        with ExitStack() as kept:
+            if self.options.cache and views_recur:
+                kept.enter_context(keeping_views(simulator))
+                kept.enter_context(keeping_measures())
             return self._fly(episode, simulator, watch)
 
     def _fly(

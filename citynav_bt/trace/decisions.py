@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import chain, pairwise
 
+from citynav_bt.trace.album import KeptScene
 from citynav_bt.trace.findings import Findings, dated
 from citynav_bt.trace.format import (
     Decision,
@@ -17,7 +18,6 @@ from citynav_bt.trace.format import (
     TracedSuspect,
     TracedView,
 )
-from citynav_bt.trace.values import KeptScene
 from citynav_bt.tree import Status
 
 

@@ -20,6 +20,7 @@ from citynav_bt.perception.street_graph import StreetGraph
 from citynav_bt.planning.landmark import Landmarks
 from citynav_bt.planning.oroi import Oroi
 from citynav_bt.planning.route import Route
+from citynav_bt.trace.album import Album
 from citynav_bt.trace.decisions import Step, decisions_of, split_after_flying
 from citynav_bt.trace.findings import remembered_in, signs_in, streets_in
 from citynav_bt.trace.format import (
@@ -36,7 +37,6 @@ from citynav_bt.trace.format import (
     write_trace,
 )
 from citynav_bt.trace.values import (
-    Album,
     is_landmarks,
     kept_call,
     kept_hypothesis,

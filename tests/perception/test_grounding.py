@@ -4,8 +4,9 @@ import numpy as np
 import pytest
 
 from citynav_bt.geometry import Pose, View
+from citynav_bt.open3d_loader import open3d
 from citynav_bt.perception import perceive
-from citynav_bt.perception.projection import locate, mask_points
+from citynav_bt.perception.projection import locate, mask_points, without_outliers
 from tests.doubles import START, FakeModels, render
 
 VIEWS = [render(START, size=96), render(START.turned(math.pi), size=96)]
@@ -49,6 +50,14 @@ def test_background_that_leaks_into_a_mask_is_filtered_out():
     mask[20:35, 20:35] = True
     view.depth[20, 20:24] = 300
     assert mask_points(view, mask)[:, 0] == pytest.approx(20)
+
+
+@pytest.mark.parametrize("count", [31, 100, 256])
+def test_the_outliers_are_those_that_open3d_finds(count):
+    points = np.random.default_rng(count).standard_cauchy((count, 3))
+    cloud = open3d().geometry.PointCloud(open3d().utility.Vector3dVector(points))
+    _, kept = cloud.remove_statistical_outlier(30, 1.0)
+    np.testing.assert_array_equal(without_outliers(points), points[kept])
 
 
 def test_an_object_beyond_the_depth_range_still_has_a_bearing():

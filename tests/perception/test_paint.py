@@ -5,14 +5,14 @@ import pytest
 from matplotlib.colors import to_rgb
 
 from citynav_bt.geometry import Pose, View
-from citynav_bt.perception.paint import COLOURS, Shares, colours_named
+from citynav_bt.perception.paint import COLOURS, colours_named, shares_of
 
 
 def fitting(rgb, town=(110, 105, 100)):
     """Return the colours that fit a pixel, in a view of a town of one colour."""
     pixels = np.full((8, 8, 3), town, dtype=np.uint8)
     view = View(pixels, np.full((8, 8), 50, dtype=np.float32), Pose(0, 0, 0), math.pi / 2)
-    shares = Shares(np.array([rgb], dtype=np.uint8), view)
+    shares = shares_of(np.array([rgb], dtype=np.uint8), view)
     return {name for at, name in enumerate(COLOURS) if shares.of([at]) > 0.5}
 
 

@@ -10,11 +10,13 @@ import scipy
 from numpy.typing import NDArray
 
 from citynav_bt.geometry import View
+from citynav_bt.models.measures import measured_each
 from citynav_bt.models.roles import Box, Mask
 from citynav_bt.models.vision.relief import GROUND_M, Relief, relief_of
 
 Window = tuple[slice, slice]
 Tints = NDArray[np.int16]
+Indices = NDArray[np.intp]
 Shares = NDArray[np.float64]
 
 _SAMPLES = 32  # along each side of the box
@@ -45,9 +47,7 @@ class DepthSegmenter:
 
     def segment(self, view: View, boxes: Sequence[Box]) -> list[Mask]:
         """Return the mask of the object in each box."""
-        distinct = {tuple(box): box for box in boxes}  # phrases often share a box
-        masks = {corners: _mask(view, box) for corners, box in distinct.items()}
-        return [masks[tuple(box)].copy() for box in boxes]
+        return measured_each(_mask, view, [(box,) for box in boxes])
 
 
 def _mask(view: View, box: Box) -> Mask:
@@ -69,11 +69,13 @@ def _mask(view: View, box: Box) -> Mask:
     near = np.abs(view.depth[window] - depth_m) <= slack_m
     mask[window] = _without_lowest_level(relief, window, near)
     standing = _with_its_bodies(relief, window, mask & ~relief.ground)
-    if relief.ground[window].mean() >= _LEAST_GROUND and not _spans(standing[window]):
+    ground_share = np.count_nonzero(relief.ground[window]) / near.size
+    if ground_share >= _LEAST_GROUND and not _spans(standing[window]):
         surface = _surface(view, relief, window)
         # A bridge is thin, and the water that shows through it goes on outside its box.
         is_across = standing[window].any(axis=0).mean() >= _ACROSS
-        if not (is_across and surface[window].sum() < _ITS_OWN * surface.sum()):
+        is_wider = np.count_nonzero(surface[window]) < _ITS_OWN * np.count_nonzero(surface)
+        if not (is_across and is_wider):
             return surface
     return standing if standing.any() else mask
 
@@ -81,7 +83,7 @@ def _mask(view: View, box: Box) -> Mask:
 def _is_a_landscape(relief: Relief, window: Window) -> bool:
     """Tell whether a box holds some ground, and no one thing that fills it."""
     counts = np.bincount(relief.bodies[window].ravel(), minlength=2)
-    ground_px = relief.ground[window].sum()
+    ground_px = np.count_nonzero(relief.ground[window])
     return bool(ground_px > 0.02 * counts.sum() and counts[1:].max() < _FILLING * counts.sum())
 
 
@@ -95,8 +97,8 @@ def _object_depth(view: View, box: Box) -> float | None:
     rows = np.floor(top + steps * (bottom - top)).astype(np.intp)
     columns = np.floor(left + steps * (right - left)).astype(np.intp)
     height, width = view.depth.shape
-    samples = np.ix_(rows.clip(0, height - 1), columns.clip(0, width - 1))
-    depth, standing = view.depth[samples], ~relief_of(view).ground[samples]
+    samples = rows.clip(0, height - 1)[:, None] * width + columns.clip(0, width - 1)
+    depth, standing = view.depth.take(samples), ~relief_of(view).ground.take(samples)
     in_image = np.outer((rows >= 0) & (rows < height), (columns >= 0) & (columns < width))
     known = in_image & np.isfinite(depth)
     within = (steps > 0) & (steps < 1)
@@ -108,21 +110,33 @@ def _object_depth(view: View, box: Box) -> float | None:
 
     bins = np.digitize(depth, _BIN_EDGES_M)
     candidates = np.flatnonzero(np.bincount(bins[inside]))
-    about = known & (np.abs(bins - candidates[:, None, None]) <= 1)  # (candidate, row, column)
-    own = about & inside
-    count, spill = own.sum(axis=(1, 2)), (about & ~inside).sum(axis=(1, 2))
+    own_rows, own_columns = np.nonzero(inside)
+    by_row = _counts_about(candidates, bins[inside], own_rows)
+    by_column = _counts_about(candidates, bins[inside], own_columns)
+    count = by_row.sum(axis=1)
+    spill = _counts_about(candidates, bins[known & ~inside], 0).sum(axis=1)
     contained = count / (count + _OUTSIDE_WEIGHT * spill)
-    rows_spanned, columns_spanned = own.any(axis=2).sum(axis=1), own.any(axis=1).sum(axis=1)
+    rows_spanned, columns_spanned = (by_row > 0).sum(axis=1), (by_column > 0).sum(axis=1)
     nearness = _NEARER_WEIGHT ** -candidates.astype(np.float64)
     best = np.argmax(contained * rows_spanned**2 * columns_spanned**0.5 * nearness)
-    return float(np.median(depth[own[best]]))
+    return float(np.median(depth[inside & (np.abs(bins - candidates[best]) <= 1)]))
+
+
+def _counts_about(candidates: Indices, bins: Indices, lines: Indices | int) -> Indices:
+    """Count the samples within one bin of each candidate, by the row or column that they are on."""
+    side = _SAMPLES + 2 * _MARGIN
+    cells = (bins + 1) * side + lines
+    table = np.bincount(cells, minlength=(len(_BIN_EDGES_M) + 3) * side).reshape(-1, side)
+    return np.asarray(table[candidates] + table[candidates + 1] + table[candidates + 2])
 
 
 def _without_lowest_level(relief: Relief, window: Window, near: Mask) -> Mask:
     """Drop what the object stands on, which may be a roof or a slope, unless that is nearly all."""
-    z = np.nan_to_num(relief.z[window], nan=-np.inf)
-    standing: Mask = near & (z < z[near].max() - GROUND_M)
-    return standing if standing.sum() >= _LEAST_STANDING * near.sum() else near
+    z = relief.z[window]
+    lowest_z = np.fmax.reduce(z[near])
+    standing: Mask = near & ~(z >= lowest_z - GROUND_M)  # with what is too far to have a height
+    is_enough = np.count_nonzero(standing) >= _LEAST_STANDING * np.count_nonzero(near)
+    return standing if is_enough else near
 
 
 def _with_its_bodies(relief: Relief, window: Window, seed: Mask) -> Mask:
@@ -137,12 +151,12 @@ def _with_its_bodies(relief: Relief, window: Window, seed: Mask) -> Mask:
         return seed
     if seed_px[own].sum() > 0.6 * seed_px.sum():  # then the rest belongs to its neighbours
         seed = np.zeros_like(seed)
-    if (own[bodies] | seed[window]).any(axis=0).mean() < 0.6:
+    if (own.take(bodies) | seed[window]).any(axis=0).mean() < 0.6:
         sizes = inside_px / inside_px[own].max()
         own |= _rest_of_row(relief, window, own, boxed & (sizes > 0.05) & (sizes < 2))
     wider = _widened(window, seed.shape)
     mask = seed.copy()
-    mask[wider] |= own[relief.bodies[wider]]
+    mask[wider] |= own.take(relief.bodies[wider])
     return mask
 
 
@@ -162,14 +176,15 @@ def _rest_of_row(relief: Relief, window: Window, own: Mask, boxed: Mask) -> Mask
 def _spans(mask: Mask) -> bool:
     """Trees dotted over a park, or houses on either side of a river, do not span its box."""
     height, width = mask.shape
+    if mask.any(axis=0).mean() < _LEAST_SPAN[1]:
+        return False
     blobs = _pieces(mask, (3, 3))
     central = [
         rows.stop - rows.start
         for rows, columns in scipy.ndimage.find_objects(blobs * mask)
         if columns.start < 0.7 * width and columns.stop > 0.3 * width
     ]
-    is_wide = mask.any(axis=0).mean() >= _LEAST_SPAN[1]
-    return bool(is_wide and max(central, default=0) >= _LEAST_SPAN[0] * height)
+    return bool(max(central, default=0) >= _LEAST_SPAN[0] * height)
 
 
 def _surface(view: View, relief: Relief, window: Window) -> Mask:
@@ -186,26 +201,36 @@ def _surface(view: View, relief: Relief, window: Window) -> Mask:
     middle = _shares(tints[boxed], np.exp(-out[boxed]))
     around = _shares(tints[relief.ground[wider] & (out > 1.1**2)])
     worth = middle**2 / (middle + around + 1e-9) * (_GREY_WORTH + np.minimum(_FROM_GREY, _VIVID))
-    best = worth.argmax()
-    off = np.hypot(_REDS - _REDS[best], _GREENS - _GREENS[best]) / _TINT_LEVELS
-    votes = (off <= _ONE_TINT + _FROM_GREY[best] / 4).astype(np.uint8).take(_tints_of(view))
-    # A vote among neighbours fills in painted lines, and drops specks.
-    votes = cv2.blur(votes, (3, 3), borderType=cv2.BORDER_REFLECT)
-    alike = boxed & (votes[wider] > 0)
+    best = int(worth.argmax())
+    alike = boxed & _has_tint(view, best)[wider]
     mask = np.zeros_like(relief.ground)
     mask[wider] = _largest_piece(alike) if alike.any() else boxed
     if not alike.any() or _FROM_GREY[best] < _VIVID / 2:
         return mask
     # A box may hold only the middle of a pitch, or one reach of a river.
-    pieces = _pieces(relief.ground & votes.astype(np.bool_), (3, 3))
+    pieces = _stretches(view, best)
     own = np.bincount(pieces[mask])[1:].argmax() + 1
     return np.asarray(mask | (relief.ground & (pieces == own)))
+
+
+@lru_cache(maxsize=4)
+def _has_tint(view: View, tint: int) -> Mask:
+    off = np.hypot(_REDS - _REDS[tint], _GREENS - _GREENS[tint]) / _TINT_LEVELS
+    votes = (off <= _ONE_TINT + _FROM_GREY[tint] / 4).astype(np.uint8).take(_tints_of(view))
+    # A vote among neighbours fills in painted lines, and drops specks.
+    return np.asarray(cv2.blur(votes, (3, 3), borderType=cv2.BORDER_REFLECT) > 0)
+
+
+@lru_cache(maxsize=4)
+def _stretches(view: View, tint: int) -> NDArray[np.int32]:
+    """Number the stretches of ground that have a tint."""
+    return _pieces(relief_of(view).ground & _has_tint(view, tint), (3, 3))
 
 
 @lru_cache(maxsize=1)
 def _tints_of(view: View) -> Tints:
     """Return each pixel's tint, as its place in `_REDS` and `_GREENS`."""
-    red, green, blue = (view.rgb[..., channel].astype(np.float32) + 8 for channel in range(3))
+    red, green, blue = (np.add(channel, 8, dtype=np.float32) for channel in cv2.split(view.rgb))
     whole = red + green + blue
     reds, greens = ((each / whole * _TINT_LEVELS).astype(np.int16) for each in (red, green))
     return np.asarray(reds * _TINT_LEVELS + greens)
@@ -219,7 +244,7 @@ def _largest_piece(mask: Mask) -> Mask:
 
 def _pieces(mask: Mask, reach: Iterable[int]) -> NDArray[np.int32]:
     """Number the parts of a mask that touch when each pixel grows to some rows and columns."""
-    grown = cv2.dilate(mask.astype(np.uint8), np.ones(tuple(reach), np.uint8))
+    grown = cv2.dilate(mask.view(np.uint8), np.ones(tuple(reach), np.uint8))
     return np.asarray(cv2.connectedComponents(grown, connectivity=4)[1], np.int32)
 
 

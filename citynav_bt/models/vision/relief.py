@@ -26,7 +26,7 @@ class Relief:
     z: Depth  # NaN where the depth is unknown
     ground_z: float | None  # None in a view of no level surface
     ground: Mask
-    bodies: NDArray[np.int32]  # a number for each unbroken surface above the ground, else 0
+    bodies: NDArray[np.intp]  # a number for each unbroken surface above the ground, else 0
     body_px: NDArray[np.intp]  # by that number
 
 
@@ -41,7 +41,11 @@ def relief_of(view: View) -> Relief:
     z = (by_row[:, None] + by_column - by_row[0]) * depth + np.float32(view.camera.z)
     ground_z = _ground_z(z[z > view.camera.z])
     ground = z > (math.inf if ground_z is None else ground_z - GROUND_M)
-    bodies = _bodies(np.where(ground, np.float32(np.nan), depth))
+    left, top, width, height = cv2.boundingRect((np.isfinite(depth) & ~ground).view(np.uint8))
+    window = slice(top, top + height), slice(left, left + width)  # of all that stands
+    bodies = np.zeros(depth.shape, dtype=np.intp)
+    if width:
+        bodies[window] = _bodies(np.where(ground[window], np.float32(np.nan), depth[window]))
     return Relief(z, ground_z, ground, bodies, np.bincount(bodies.ravel()))
 
 
@@ -62,18 +66,20 @@ def _bodies(depth: Depth) -> NDArray[np.int32]:
     # Pixels lie at the even places of a finer grid, and the joints between them at the odd ones.
     grid = np.zeros((2 * depth.shape[0] - 1, 2 * depth.shape[1] - 1), dtype=np.bool_)
     grid[::2, ::2] = np.isfinite(depth)
-    grid[1::2, ::2] = _joined_to_next_row(np.reciprocal(depth))
-    grid[::2, 1::2] = _joined_to_next_row(np.reciprocal(depth.T)).T
+    nearness = np.reciprocal(depth)
+    grid[1::2, ::2] = _joined_to_next_row(nearness)
+    grid[::2, 1::2] = _joined_to_next_row(nearness.T).T
     _, numbers = cv2.connectedComponents(grid.view(np.uint8), connectivity=4)
-    return np.ascontiguousarray(numbers[::2, ::2], dtype=np.int32)
+    return np.asarray(numbers[::2, ::2], dtype=np.int32)
 
 
 def _joined_to_next_row(nearness: Depth) -> Mask:
     """A plane seen at a slant has large steps of 1 / depth, but equal ones."""
     steps = np.diff(nearness, axis=0)
-    joined: Mask = np.abs(steps) < STEP_SHARE * nearness[1:]
-    even = np.abs(np.diff(steps, axis=0)) < 0.1 * np.abs(steps[1:])
-    even &= np.abs(steps[1:]) < _STEEPEST_SHARE * nearness[2:]
+    sizes = np.abs(steps)
+    joined: Mask = sizes < STEP_SHARE * nearness[1:]
+    even = np.abs(np.diff(steps, axis=0)) < 0.1 * sizes[1:]
+    even &= sizes[1:] < _STEEPEST_SHARE * nearness[2:]
     joined[1:] |= even
     joined[:-1] |= even
     return joined
