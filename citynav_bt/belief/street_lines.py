@@ -34,7 +34,7 @@ class StreetLines:
     @cached_property
     def junctions(self) -> list[Node]:
         """Where streets meet or may, likeliest first."""
-        found = [*self.graph.of_kind("junction", "open place"), *self._sharp_bends()]
+        found = [*self.graph.junctions, *self._sharp_bends()]
         found.sort(key=lambda node: -node.chance)
         spots = np.reshape([node.spot for node in found], (-1, 2))
         is_double = np.tril(cdist(spots, spots) < ONE_JUNCTION_M, -1).any(axis=1)

@@ -4,15 +4,24 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import cv2
 import numpy as np
 import shapely
-from numpy.typing import NDArray
-from scipy import ndimage
 from scipy.spatial.distance import cdist
 
 from citynav_bt.geometry import Pose
 from citynav_bt.perception.ground import CELL_M, Floats, Mosaic, Raster
-from citynav_bt.perception.rasters import blurred, gaps_to_m, larger_than, mean_round, most_round
+from citynav_bt.perception.palette import BIN, Palette, Tones
+from citynav_bt.perception.rasters import (
+    Values,
+    blurred,
+    gaps_to_m,
+    larger_than,
+    mean_round,
+    most_round,
+    near,
+)
+from citynav_bt.perception.strands import as_pairs
 
 SEED_M = 90.0  # how far the start's street is taken to run straight
 BROAD_M = 24.0  # ground of one colour over such a square is a field or a yard
@@ -26,19 +35,19 @@ SMALLEST_KERBED_M2 = 35.0  # unless it is bare ground, as between a slip road an
 VERGE_M = (2.0, 5.0)  # from the street's edge
 
 _ISLAND_CELLS = SMALLEST_ISLAND_M2 / CELL_M**2
-# Colours are binned by the logarithms of brightness, of red over green and of blue over green.
-_BIN = np.array([0.06, 0.03, 0.03])
-_LEAST = np.array([2.0, -0.9, -0.9])
-_BINS = (60, 60, 60)
 # What sun or shade may do to a colour. Shade is darker, and as blue or bluer.
-_LIGHTS = np.array(
-    [
-        (brighter, brighter * tint, -brighter * 1.2 * tint)
-        for brighter in np.linspace(-0.6, 0.6, 11)
-        for tint in (0, 0.12, 0.3)
-    ]
+_LIGHTS = (
+    np.array(
+        [
+            (brighter, brighter * tint, -brighter * 1.2 * tint)
+            for brighter in np.linspace(-0.6, 0.6, 11)
+            for tint in (0, 0.12, 0.3)
+        ],
+        dtype=np.float32,
+    ).T
+    / BIN
 )
-_SHADES = _LIGHTS[_LIGHTS[:, 0] < 0]
+_SHADES = _LIGHTS[:, _LIGHTS[0] < 0]
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,24 +65,22 @@ def find_roadway(mosaic: Mosaic, start: Pose) -> Roadway:
     walls speak against it, except in a corridor, since a shaded street may match a sunlit yard.
     What flanks the street, such as its pavement, speaks against it everywhere.
     """
-    tones = _tones(mosaic.colours)
-    bins = np.zeros(mosaic.seen.shape, dtype=np.intp)
-    bins[mosaic.seen] = _bins(tones[mosaic.seen])
-    walls = _walls(mosaic)
-    by_walls = tones[mosaic.seen & ndimage.binary_dilation(walls)]
-    broad = tones[_broad(mosaic, tones)]
-    other = _density(by_walls) + _density(broad)
-    seed = _seed(mosaic, tones, other[bins], start)
-    relit = _density(_relit(seed, _LIGHTS))
-    other_shaded = _density(_relit(_sunlit(np.concatenate([by_walls, broad])), _SHADES))
+    if not mosaic.seen.any():
+        return _tidied(mosaic, mosaic.seen, mosaic.tall, start)
+    palette, walls = Palette(mosaic), _walls(mosaic)
+    by_walls, broad = palette.tones_of(near(walls, CELL_M)), _broad(mosaic, palette)
+    other = palette.density(by_walls) + palette.density(broad)
+    seed = _seed(mosaic, palette, other, start)
+    relit = palette.density(_relit(seed, _LIGHTS))
+    other_shaded = palette.density(_relit(_sunlit(np.hstack([by_walls[:, ::4], broad])), _SHADES))
     middles, corridors = _corridors(mosaic, walls)
-    own = _density(seed)
-    lead = own + relit + 0.4 * _density(tones[middles]) - 0.02 * relit.max()
+    own = palette.density(seed)
+    lead = own + relit + 0.4 * palette.density(palette.tones_of(middles)) - 0.02 * relit.max()
     against = 0.4 * (other + other_shaded)
     is_plain = (own > 0.05 * own.max()) | (lead > 1.5 * against + 0.1 * relit.max())
-    lead -= 0.4 * _density(tones[_verges(mosaic, is_plain[bins])])
-    alike = (lead > against)[bins] | (corridors & (lead > 0)[bins])
-    return _tidied(mosaic, mosaic.seen & alike, walls, start)
+    lead -= 0.4 * palette.density(palette.tones_of(_verges(palette.cells_of(is_plain))))
+    alike = palette.cells_of(lead > against) | (corridors & palette.cells_of(lead > 0))
+    return _tidied(mosaic, alike, walls, start)
 
 
 def with_lines(
@@ -91,7 +98,7 @@ def with_lines(
     added = np.column_stack([before, after]).clip(min=0)
     wider = Mosaic(
         mosaic.corner - added[:, 0] * CELL_M,
-        np.pad(mosaic.colours, (*added, (0, 0))),
+        np.pad(mosaic.colours, ((0, 0), *added)),
         np.pad(mosaic.seen, added),
         np.pad(mosaic.tall, added),
         np.pad(mosaic.heights_z, added),
@@ -103,18 +110,21 @@ def with_lines(
     return wider, Roadway(street, np.pad(roadway.known, added) | street)
 
 
-def _verges(mosaic: Mosaic, plainly_street: Raster) -> Raster:
-    off_m = gaps_to_m(mosaic.seen & plainly_street)
-    return np.asarray(mosaic.seen & (off_m > VERGE_M[0]) & (off_m < VERGE_M[1]))
+def _verges(plainly_street: Raster) -> Raster:
+    return near(plainly_street, VERGE_M[1]) & ~near(plainly_street, VERGE_M[0])
 
 
-def _sunlit(tones: NDArray[np.float32]) -> NDArray[np.float32]:
+def _sunlit(tones: Tones) -> Tones:
     """Keep the brightest, since the others may be in shade already."""
-    return tones[tones[:, 0] > np.quantile(tones[:, 0], 0.95) - 0.3] if len(tones) else tones
+    if not tones.size:
+        return tones
+    bright = np.sort(tones[0])[int(0.95 * tones.shape[1])]
+    return tones.compress(tones[0] > bright - 0.3 / BIN[0], axis=1)
 
 
-def _relit(tones: NDArray[np.float32], lights: Floats) -> Floats:
-    return (tones[:: 1 + len(tones) // 1000, None] + lights).reshape(-1, 3)
+def _relit(tones: Tones, lights: Tones) -> Tones:
+    some = tones[:, :: 1 + tones.shape[1] // 300]
+    return (some[:, None] + lights[..., None]).reshape(3, -1)
 
 
 def _corridors(mosaic: Mosaic, walls: Raster) -> tuple[Raster, Raster]:
@@ -136,72 +146,62 @@ def _corridors(mosaic: Mosaic, walls: Raster) -> tuple[Raster, Raster]:
     return middle, larger_than(mosaic.seen & core, 3 * CORRIDOR_M / CELL_M)
 
 
-def _tones(colours: NDArray[np.float32]) -> NDArray[np.float32]:
-    red, green, blue = np.moveaxis(np.log(colours + 8), -1, 0)
-    return np.stack([(red + green + blue) / 3, red - green, blue - green], axis=-1)
-
-
-def _bins(tones: NDArray[np.floating]) -> NDArray[np.intp]:
-    indexes = ((tones - _LEAST) / _BIN).astype(np.intp)
-    return np.asarray(np.ravel_multi_index(tuple(indexes.T), _BINS, mode="clip"))
-
-
-def _density(tones: NDArray[np.floating]) -> NDArray[np.float32]:
-    """Return how common each bin's colour is among some cells. A few cells say little."""
-    bins = _bins(tones)
-    counts = np.bincount(bins, minlength=math.prod(_BINS)).astype(np.float32) / (len(bins) + 10)
-    by_two_axes = blurred(counts.reshape(_BINS), 0.9, (7, 7))
-    return blurred(by_two_axes.reshape(-1, _BINS[2]), 0.9, (7, 1)).ravel()
-
-
 def _walls(mosaic: Mosaic) -> Raster:
     """A pole or a tree may stand in the street, and ground is seen all round those."""
     hides = mean_round(~mosaic.seen, 5) > 0.25
     return np.asarray(mosaic.tall & hides)
 
 
-def _broad(mosaic: Mosaic, tones: NDArray[np.float32]) -> Raster:
-    side = round(BROAD_M / CELL_M)
-    share = mean_round(mosaic.seen, side)
-    spread = np.zeros_like(share)
-    for tone, width in zip(np.moveaxis(tones, -1, 0), _BIN.astype(np.float32), strict=True):
-        scaled = tone / width * mosaic.seen
-        spread += mean_round(scaled**2, side) * share - mean_round(scaled, side) ** 2
-    return np.asarray(mosaic.seen & (share > 0.8) & (spread < 4 * share**2))
+def _broad(mosaic: Mosaic, palette: Palette) -> Tones:
+    """Return the tones of one in four of the cells that lie in a wide stretch of one colour."""
+    some, side = np.s_[::2, ::2], round(BROAD_M / CELL_M / 2)
+    seen = mosaic.seen[some]
+    tones = palette.tones_at(some) * seen
+    share = mean_round(seen, side)
+    spread = mean_round((tones**2).sum(axis=0), side) * share
+    for tone in tones:
+        spread -= mean_round(tone, side) ** 2
+    is_broad = seen & (share > 0.8) & (spread < 4 * share**2)
+    return tones.reshape(3, -1).compress(is_broad.ravel(), axis=1)
 
 
-def _seed(
-    mosaic: Mosaic, tones: NDArray[np.float32], commonness: NDArray[np.float32], start: Pose
-) -> NDArray[np.float32]:
+def _seed(mosaic: Mosaic, palette: Palette, commonness: Values, start: Pose) -> Tones:
     """Return the tones along the line from the start that is most like a street's middle.
 
     It is open for a long way, and of one colour, which fields and the feet of walls do not have.
     """
     turns = np.radians(np.arange(0, 360, 3))
-    directions = np.column_stack([np.cos(start.yaw + turns), np.sin(start.yaw + turns)])
     ranges_m = np.arange(0, SEED_M, CELL_M)
-    spots: Floats = np.array(start.position[:2]) + directions[:, None] * ranges_m[:, None]
-    open_ = mosaic.at(mosaic.seen, spots) & (mosaic.at(mosaic.solid, spots).cumsum(axis=1) < 2)
-    along = mosaic.at(tones, spots) / _BIN
-    alike = np.array([cdist(line, line) < 2.5 for line in along])
-    nearness = open_ / (1 + ranges_m / 40)
-    rare = 1 / (1 + mosaic.at(commonness, spots) / (0.1 * commonness.max() + 1e-9))
-    support = (alike * nearness[:, None]).sum(axis=2) * open_ * (0.3 + rare)
+    offsets = np.exp(1j * (start.yaw + turns))[:, None] * ranges_m
+    cells = mosaic.cells(as_pairs(complex(start.x, start.y) + offsets))
+    is_open = mosaic.seen[cells] & (mosaic.solid[cells].cumsum(axis=1) < 2)
+    tones = palette.tones_at(cells)
+    nearness = is_open / (1 + ranges_m / 40)
+    rare = 1 / (1 + palette.values_at(commonness, cells) / (0.1 * commonness.max() + 1e-9))
     ahead = 1 + 0.5 * np.exp(-(np.minimum(turns, math.tau - turns) ** 2) / 0.1)
-    line, cell = np.unravel_index((support * ahead[:, None]).argmax(), support.shape)
-    return mosaic.at(tones, spots[line, alike[line, cell] & open_[line]])
+    worths = is_open * (0.3 + rare) * ahead[:, None]
+
+    best, seed = 0.0, tones[:, 0, :0]
+    at_most = nearness.sum(axis=1) * worths.max(axis=1)
+    for line in np.argsort(-at_most, kind="stable"):
+        if at_most[line] <= best:
+            break
+        alike = cdist(tones[:, line].T, tones[:, line].T) < 2.5
+        supports = (alike @ nearness[line]) * worths[line]
+        if supports.max() > best:
+            best, seed = supports.max(), tones[:, line, alike[supports.argmax()] & is_open[line]]
+    return seed
 
 
 def _tidied(mosaic: Mosaic, alike: Raster, walls: Raster, start: Pose) -> Roadway:
     sure = mosaic.seen | mosaic.solid
     if not sure.any():
         return Roadway(alike, sure)
-    nearest = ndimage.distance_transform_edt(~sure, return_distances=False, return_indices=True)
-    known = gaps_to_m(sure) <= GUESSED_M
-    north, east = (np.arange(size) for size in known.shape)
+    known = near(sure, GUESSED_M)
     row, column = mosaic.cells(np.array(start.position[:2]))
-    known |= (north[:, None] - row) ** 2 + (east - column) ** 2 <= (UNDERFOOT_M / CELL_M) ** 2
-    guessed = (alike & ~walls)[tuple(nearest)] & known
+    cv2.circle(known.view(np.uint8), (int(column), int(row)), int(UNDERFOOT_M / CELL_M), 1, -1)
+    alike = alike & ~walls
+    guessed = known & (gaps_to_m(alike) < gaps_to_m(sure & ~alike))
     street = blurred(guessed, 1.1, (9, 9)) > 0.5
     islands = larger_than(~street & mosaic.seen, SMALLEST_KERBED_M2 / CELL_M**2)
     street = larger_than(~(larger_than(~street, _ISLAND_CELLS) | islands), _ISLAND_CELLS)

@@ -1,7 +1,7 @@
 """The streets that the camera has shown so far."""
 
-from collections import deque
-from collections.abc import Sequence
+import statistics
+from collections.abc import Collection, Sequence
 from functools import cached_property
 
 import numpy as np
@@ -14,7 +14,8 @@ from citynav_bt.osm import Place
 from citynav_bt.perception.ground import CELL_M, Floats, Ground, Mosaic, Raster
 from citynav_bt.perception.rasters import Values, gaps_to_m, mean_round
 from citynav_bt.perception.roadway import Roadway, find_roadway, with_lines
-from citynav_bt.perception.street_graph import Node, StreetGraph, length_of, trace_streets
+from citynav_bt.perception.street_graph import Node, StreetGraph, length_of
+from citynav_bt.perception.tracing import trace_streets
 
 SURE_FINDING = 0.93  # the chance of finding a junction whose surroundings are all seen
 FAR_FINDING = 0.3  # the same from afar, where walls hide its arms
@@ -22,7 +23,6 @@ FOUND_WITHIN_M, FADING_M = 35.0, 65.0  # of a camera; and further, from the one 
 SURROUNDINGS_M = 24.0  # the side of that square
 VERGE_M = 4.0
 SHORTEST_BLOCK_M = 25.0
-RECENT_VIEWS = 24
 SMALLEST_GREEN_M2 = 120.0
 GREEN_KINDS = ("park", "garden", "grass")
 
@@ -36,8 +36,7 @@ class SeenStreets:
     def __init__(self, start: Pose) -> None:
         self._start = start
         self._ground = Ground((start.x, start.y))
-        self._recent: deque[View] = deque(maxlen=RECENT_VIEWS)
-        self._cameras: list[tuple[float, float]] = []
+        self._cameras: set[Pose] = set()
         self._remembered: list[tuple[Floats, float]] = []
         self._survey = self._new_survey()
 
@@ -45,10 +44,9 @@ class SeenStreets:
         return repr(self.graph)
 
     def add(self, view: View) -> None:
-        """Take in a view, unless it has just been added."""
-        if view not in self._recent:
-            self._recent.append(view)
-            self._cameras.append(view.camera.position[:2])
+        """Take in a view, unless one from the same pose was."""
+        if view.camera not in self._cameras:
+            self._cameras.add(view.camera)
             self._ground.add(view)
             self._survey = self._new_survey()
 
@@ -64,19 +62,12 @@ class SeenStreets:
     @property
     def junctions(self) -> tuple[Node, ...]:
         """Where three or more streets meet, open places included."""
-        return self.graph.of_kind("junction", "open place")
+        return self.graph.junctions
 
     @property
     def block_m(self) -> float | None:
         """The usual length of street between two junctions."""
-        nodes = self.graph.nodes
-        lengths_m = [
-            length_of(link.line)
-            for link in self.graph.links
-            if all(len(nodes[end].arms) > 2 for end in link.ends)
-        ]
-        blocks_m = [each for each in lengths_m if each >= SHORTEST_BLOCK_M]
-        return float(np.median(blocks_m)) if blocks_m else None
+        return self._survey.block_m
 
     @property
     def ground_z(self) -> float | None:
@@ -116,7 +107,7 @@ class _Survey:
         ground: Ground,
         start: Pose,
         remembered: Sequence[tuple[Floats, float]],
-        cameras: Sequence[tuple[float, float]],
+        cameras: Collection[Pose],
     ) -> None:
         self._remembered = remembered
         self._cameras = cameras
@@ -140,8 +131,19 @@ class _Survey:
         return trace_streets(*with_lines(self.mosaic, self.roadway, self._remembered))
 
     @cached_property
+    def block_m(self) -> float | None:
+        nodes = self.graph.nodes
+        lengths_m = [
+            length_of(link.line)
+            for link in self.graph.links
+            if all(len(nodes[end].arms) > 2 for end in link.ends)
+        ]
+        blocks_m = [each for each in lengths_m if each >= SHORTEST_BLOCK_M]
+        return statistics.median(blocks_m) if blocks_m else None
+
+    @cached_property
     def greens(self) -> tuple[Place, ...]:
-        red, green, blue = np.moveaxis(self.mosaic.colours, -1, 0)
+        red, green, blue = self.mosaic.colours
         is_green = (green > 1.08 * np.maximum(red, blue)) & ~self.roadway.street
         labels = ndimage.label(ndimage.binary_opening(is_green, np.ones((3, 3))))[0]
         patches = ndimage.value_indices(labels, ignore_value=0).values()
@@ -156,7 +158,8 @@ class _Survey:
     def unseen(self) -> Values:
         share_known = mean_round(self.roadway.known, 1 + round(SURROUNDINGS_M / CELL_M))
         cameras = np.zeros_like(self.mosaic.seen)
-        cameras[*self.mosaic.cells(np.reshape(self._cameras, (-1, 2))).T] = True
+        spots = np.reshape([(pose.x, pose.y) for pose in self._cameras], (-1, 2))
+        cameras[self.mosaic.cells(spots)] = True
         doubt = ((gaps_to_m(cameras) - FOUND_WITHIN_M) / FADING_M).clip(0, 1)
         finding = SURE_FINDING + doubt * (FAR_FINDING - SURE_FINDING)
         return np.asarray(1 - finding * ((share_known - 0.4) / 0.55).clip(0, 1), dtype=np.float32)
