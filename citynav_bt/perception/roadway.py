@@ -86,7 +86,11 @@ def find_roadway(mosaic: Mosaic, start: Pose) -> Roadway:
 def with_lines(
     mosaic: Mosaic, roadway: Roadway, lines: Sequence[tuple[Floats, float]]
 ) -> tuple[Mosaic, Roadway]:
-    """Add streets that are given by their centre lines and widths, on a grid that holds them."""
+    """Add streets that are given by their centre lines and widths, on a grid that holds them.
+
+    They count only on ground that has not been seen. A line may be misplaced, or cut a corner into
+    its junction, and would then join streets that are seen to be apart.
+    """
     middles = [
         shapely.get_coordinates(shapely.LineString(line).segmentize(CELL_M / 2))
         for line, _ in lines
@@ -105,8 +109,11 @@ def with_lines(
     )
     middle = np.zeros_like(wider.seen)
     middle[tuple((cells + added[:, 0]).T)] = True
-    given = gaps_to_m(middle) <= max(half_m - CELL_M / 2, CELL_M)
-    street = ~larger_than(~(np.pad(roadway.street, added) | given), _ISLAND_CELLS)
+    own = np.pad(roadway.street, added)
+    given = near(middle, max(half_m - CELL_M / 2, CELL_M)) & ~near(wider.seen & ~own, CELL_M)
+    street = own | larger_than(given & ~wider.seen, _ISLAND_CELLS)
+    # Seams are closed, but not the islands that were there before.
+    street |= larger_than(~own, _ISLAND_CELLS) & ~larger_than(~street, _ISLAND_CELLS)
     return wider, Roadway(street, np.pad(roadway.known, added) | street)
 
 

@@ -149,6 +149,38 @@ def test_remembered_streets_join_those_that_are_seen():
     assert_at(streets.junctions, [(60, 0), (240, 0)])
 
 
+@pytest.mark.parametrize(
+    "line",
+    [[(20, -300), (20, 300)], [(-300, 0), (30, 0), (60, 30)], [(-300, 9), (400, 9)]],
+    ids=["across", "cutting a corner", "alongside"],
+)
+def test_a_remembered_line_changes_nothing_where_the_ground_is_seen(line):
+    streets = seen_along(Flatland(STREETS))
+    seen = streets.junctions
+    streets.remember([np.array(line)], 10)
+    on_the_way = [node for node in streets.junctions if 0 < node.spot[0] < 160]
+    assert_at(on_the_way, [node.spot for node in seen], within_m=0.5)
+    assert sorted(len(node.arms) for node in on_the_way) == [3, 4]
+
+
+def test_a_second_view_from_the_same_pose_leaves_the_graph_as_it_is():
+    world = Flatland(STREETS)
+    streets = seen_along(world, until_m=20)
+    graph = streets.graph
+    streets.add(world.view(world.above(0, 0, 8)))
+    assert streets.graph is graph
+
+
+def test_a_ring_road_with_no_junction_is_one_closed_line():
+    ring = shapely.Point(0, 25).buffer(25).exterior
+    streets = seen_along(
+        Flatland([ring.coords]), place=lambda m: (*ring.interpolate(m).coords[0], 0)
+    )
+    (link,) = streets.graph.links
+    assert link.ends == (0, 0)
+    assert shapely.LineString(link.line).hausdorff_distance(ring) < 3
+
+
 def test_walls_show_a_street_that_has_the_colour_of_the_ground_round_it(tmp_path):
     simulator = OsmSimulator(write_town(tmp_path), ORIGIN, size=160)
     streets = SeenStreets(Pose(40, 100, -8))
