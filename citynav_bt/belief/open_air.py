@@ -21,7 +21,8 @@ from citynav_bt.geometry import Pose
 from citynav_bt.instruction.plan import JUNCTION
 from citynav_bt.perception.coverage import Places
 from citynav_bt.perception.extent import Extent
-from citynav_bt.perception.objects import ObjectMap, Track
+from citynav_bt.perception.object_map import ObjectMap
+from citynav_bt.perception.objects import Track
 from citynav_bt.perception.street_graph import StreetGraph
 from citynav_bt.perception.streets import SeenStreets
 

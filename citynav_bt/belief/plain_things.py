@@ -13,7 +13,7 @@ from citynav_bt.belief.stages import stages_of
 from citynav_bt.instruction.plan import JUNCTION, START, Plan
 from citynav_bt.models.phrases import USUAL_ENCODER, phrase_encoder
 from citynav_bt.osm import Place
-from citynav_bt.perception.objects import ObjectMap
+from citynav_bt.perception.object_map import ObjectMap
 
 BESIDE_M = 35.0
 _BY_LOOKS = ("tower", "tall building", "house", "park", "trees", "pond", "statue", "bridge", "sign")

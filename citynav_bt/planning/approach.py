@@ -8,7 +8,8 @@ import numpy as np
 from citynav_bt.belief.guesses import Guess, Suspect
 from citynav_bt.belief.hypothesis import Placement, Spot
 from citynav_bt.geometry import Pose, ground_distance
-from citynav_bt.perception.objects import SECOND_PLACE_M, ObjectMap, Track
+from citynav_bt.perception.object_map import ObjectMap
+from citynav_bt.perception.objects import SECOND_PLACE_M, Track
 from citynav_bt.planning.ways import Way, circling, cut, following, length_of, way_on
 
 VANTAGE_M = 48.0  # near enough for a clear picture, far enough for a level camera to frame it

@@ -15,7 +15,7 @@ from citynav_bt.calibration import read_calibration
 from citynav_bt.geometry import Pose
 from citynav_bt.instruction.plan import Plan
 from citynav_bt.perception.extent import Extent
-from citynav_bt.perception.objects import ObjectMap
+from citynav_bt.perception.object_map import ObjectMap
 from citynav_bt.perception.street_graph import Link, Node, StreetGraph
 
 START = Pose(0, 0, -2)
