@@ -5,7 +5,7 @@ import sys
 from functools import cache
 from types import ModuleType
 
-from citynav_bt.errors import CityNavError
+from citynav_bt.errors import OutageError
 
 
 @cache
@@ -19,7 +19,7 @@ def open3d() -> ModuleType:
     try:
         import open3d as module
     except (ImportError, OSError) as error:
-        raise CityNavError(
+        raise OutageError(
             f"Open3D cannot be imported: {error}. "
             "On Debian or Ubuntu: apt-get install libgl1 libegl1 libx11-6 libgomp1"
         ) from error

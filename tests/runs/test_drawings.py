@@ -4,6 +4,7 @@ import sqlite3
 import subprocess
 import sys
 from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -11,8 +12,9 @@ import pytest
 
 from citynav_bt import api
 from citynav_bt.errors import OutageError
-from citynav_bt.geometry import Pose
+from citynav_bt.geometry import Action, Pose
 from citynav_bt.models.cache import CallCache, Worth, cache_file
+from citynav_bt.open3d_loader import open3d
 from citynav_bt.report.backdrop import city_jpeg
 from citynav_bt.runs import drawings
 from citynav_bt.runs.drawings import keeping_views
@@ -58,6 +60,30 @@ def test_whatever_changes_a_view_has_it_drawn_again(monkeypatch):
     monkeypatch.setattr(drawings, "_RENDERER", "other code")
     looks(CitySimulator(16))
     assert [each.entries for each in CallCache().holdings()] == [2 * 7]
+
+
+def test_kept_steps_meet_what_flown_ones_do_and_need_no_city(monkeypatch):
+    def dive(simulator):
+        simulator.reset("1", start)
+        moves = [Action.FORWARD, Action.TURN_LEFT, *[Action.DOWN] * 4]
+        return [simulator.step(each) for each in moves]
+
+    start = replace(default_start("1"), z=build_city("1").ground_z - 4.2)
+    flown = dive(CitySimulator(16))
+    assert [each.contact for each in flown] == [False, False, False, False, True, False]
+    assert [each.collided for each in flown] == [False, False, False, True, False, False]
+    for _ in range(2):
+        simulator = CitySimulator(16)
+        with keeping_views(simulator):
+            assert dive(simulator) == flown
+        monkeypatch.setattr("citynav_bt.sim.city.simulator.build_city", refuse)
+
+
+def test_a_city_that_cannot_be_built_in_flight_stops_the_run(tmp_path, monkeypatch):
+    monkeypatch.setitem(sys.modules, "open3d", None)
+    monkeypatch.setattr("citynav_bt.sim.city.simulator.build_city", lambda *_: open3d.__wrapped__())
+    with pytest.raises(OutageError, match="Open3D cannot be imported"):
+        api.run(CLIMB, sim="city?size=32", models=FakeModels(), instruction="Up.", out=tmp_path)
 
 
 def test_a_scenes_own_noon_is_not_served_for_the_plain_one():
@@ -149,6 +175,7 @@ def test_a_rerun_draws_neither_views_nor_its_map_unless_the_cache_is_off(tmp_pat
     city_jpeg.cache_clear()
     monkeypatch.setattr("citynav_bt.sim.city.simulator.render", refuse)
     monkeypatch.setattr("citynav_bt.report.backdrop.top_down", refuse)
+    monkeypatch.setattr("citynav_bt.sim.city.simulator.build_city", refuse)
     again = fly("again")
     (one,), (other,) = first.results(), again.results()
     assert one.views

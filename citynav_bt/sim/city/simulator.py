@@ -2,8 +2,9 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import astuple, replace
+from typing import Protocol
 
 from citynav_bt.errors import CityNavError, InputError, did_you_mean
 from citynav_bt.geometry import Action, Pose, View
@@ -17,6 +18,14 @@ from citynav_bt.sim.simulator import Step
 
 CAMERA_AHEAD_M = 0.5
 LARGEST_SIDE_PX = 4096
+
+
+class Keeper(Protocol):
+    """Answers for a simulator from a store. Its world is built only for what the store lacks."""
+
+    def view(self, camera: Pose) -> View: ...
+
+    def step(self, start: Pose, end: Pose) -> Step: ...
 
 
 class RenderedSimulator(ABC):
@@ -40,44 +49,58 @@ class RenderedSimulator(ABC):
                 f"The city has no lighting '{lighting}'. {did_you_mean(lighting, LIGHTINGS)}"
             )
         self._lighting = None if lighting is None else LIGHTINGS[lighting]
+        self._scene_id: str | None = None
         self._opened: World | None = None
         self._pose = Pose(0, 0, 0)
-        self.view_from: Callable[[Pose], View] = self.drawn_from  # a run puts its cache between
+        self.keeper: Keeper | None = None
 
     @abstractmethod
     def world_of(self, scene_id: str) -> World:
         """Return the world that a scene id stands for."""
 
     def reset(self, scene_id: str, start: Pose) -> None:
-        self._opened, self._pose = self.world_of(scene_id), start
+        self._scene_id, self._pose = scene_id, start
+        self._opened = None if self.keeper else self.world_of(scene_id)
 
     def step(self, action: Action) -> Step:
         before, self._pose = self._pose, self._pose.after(action)
-        contact = self._world.solids.crossed_by([before.position, self._pose.position])
-        return Step(self._pose, self._collided(), contact)
+        if self.keeper:
+            return self.keeper.step(before, self._pose)
+        return self.flown(before, self._pose)
 
     def look(self, turns: Sequence[float]) -> list[View]:
         return self.look_tilted(turns, self._pose.pitch)
 
     def look_tilted(self, turns: Sequence[float], pitch: float) -> list[View]:
         cameras = (self._pose.turned(turn).moved(CAMERA_AHEAD_M) for turn in turns)
-        return [self.view_from(replace(camera, pitch=pitch)) for camera in cameras]
+        view_from = self.keeper.view if self.keeper else self.drawn_from
+        return [view_from(replace(camera, pitch=pitch)) for camera in cameras]
+
+    def flown(self, start: Pose, end: Pose) -> Step:
+        contact = self._world.solids.crossed_by([start.position, end.position])
+        return Step(end, self._collided(end), contact)
 
     def drawn_from(self, camera: Pose) -> View:
         frame = render(self._world, camera, *self.size, lighting=self._lighting)
         return View(frame.rgb, frame.depth, camera, FOV)
 
     def close(self) -> None:
-        self._opened = None
+        self._scene_id = self._opened = None
+
+    @property
+    def _scene(self) -> str:
+        if self._scene_id is None:
+            raise CityNavError("No city is open. Call reset(scene_id, start) first.")
+        return self._scene_id
 
     @property
     def _world(self) -> World:
         if self._opened is None:
-            raise CityNavError("No city is open. Call reset(scene_id, start) first.")
+            self._opened = self.world_of(self._scene)
         return self._opened
 
-    def _collided(self) -> bool:
-        camera = self._pose.moved(CAMERA_AHEAD_M)
+    def _collided(self, pose: Pose) -> bool:
+        camera = pose.moved(CAMERA_AHEAD_M)
         width, height = self.size
         longest_ray = math.hypot(1, 1, height / width)  # for a metre of depth, at the corners
         if self._world.solids.clearance_m(camera.position) > NEAR_M * longest_ray + 0.1:
@@ -100,9 +123,9 @@ class CitySimulator(RenderedSimulator):
 
     @property
     def showing(self) -> tuple[object, ...]:
-        """All that decides a view, besides its camera."""
-        lighting = self._lighting or self._world.lighting
-        return (self.world_name, self._world.scene_id, astuple(lighting), self.size)
+        """All that decides a view or a step, besides its poses."""
+        lighting = None if self._lighting is None else astuple(self._lighting)
+        return (self.world_name, self._scene, lighting, self.size)
 
     def world_of(self, scene_id: str) -> World:
         return build_city(scene_id, self.world_name)
