@@ -26,9 +26,10 @@ def bootstrap_interval(
     `bounds` are the least and the most that a value can be. AerialVLN gives each trajectory three
     instructions, whose results go together, so a trajectory counts once, weighted by its episodes.
     """
-    keys, group = np.unique([repr(key) for key in trajectories], return_inverse=True)
-    if len(keys) < 2:
+    numbers = {key: number for number, key in enumerate(dict.fromkeys(trajectories))}
+    if len(numbers) < 2:
         return None
+    group = np.array([numbers[key] for key in trajectories])
     counts = np.bincount(group)
     means = np.bincount(group, weights=values) / counts
     weights = np.append(counts, counts.max()) / (counts.sum() + counts.max())

@@ -21,7 +21,8 @@ HARD_ABOVE_M = 400.0
 
 def path_length(path: Trajectory) -> float:
     """Return the metres along a path."""
-    return float(np.linalg.norm(np.diff(path[:, :3], axis=0), axis=1).sum())
+    moves = path[1:, :3] - path[:-1, :3]
+    return float(np.sqrt(np.square(moves).sum(axis=1)).sum())
 
 
 @dataclass(frozen=True)

@@ -38,9 +38,9 @@ def as_rows(rows: object, widths: Sequence[int], layout: str) -> Trajectory:
     table = as_table(rows)
     if table is None or table.shape[1] not in widths:
         raise ValueError(f"row {_first_misfit(rows, widths)} should be the numbers {layout}")
-    faulty = np.argwhere(~(np.abs(table) <= MAX_COORDINATE))
-    if len(faulty):
-        row, column = faulty[0]
+    finite = np.abs(table) <= MAX_COORDINATE
+    if not finite.all():
+        row, column = np.argwhere(~finite)[0]
         raise ValueError(
             f"row {row} holds {table[row, column]}, where a finite coordinate should be"
         )

@@ -35,8 +35,8 @@ class Bounds(NamedTuple):
     @classmethod
     def of(cls, points: ArrayLike) -> "Bounds":
         """Return the bounds of rows that begin with x and y."""
-        flat = np.asarray(points, dtype=np.float64)[:, :2]
-        return cls(*flat.min(axis=0).tolist(), *flat.max(axis=0).tolist())
+        by_axis = np.asarray(points, dtype=np.float64)[:, :2].T.copy()  # rows are quick to reduce
+        return cls(*by_axis.min(axis=1).tolist(), *by_axis.max(axis=1).tolist())
 
     @property
     def centre(self) -> tuple[float, float]:

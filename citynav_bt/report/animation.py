@@ -18,8 +18,8 @@ from citynav_bt.report.streets import COLOURS, RunStreets, credit_of
 from citynav_bt.runs.folder import Run
 from citynav_bt.runs.result import EpisodeResult
 from citynav_bt.trace.choices import Choice, choices_of
+from citynav_bt.trace.counting import counted
 from citynav_bt.trace.format import Decision, TracedSighting, read_trace
-from citynav_bt.trace.values import counted
 
 PANEL_PX = 420  # the side of a view, and of the map beside it
 LARGE_MAP_PX = 520  # beside a plan
@@ -44,7 +44,7 @@ def animate(run: Run, result: EpisodeResult) -> bytes:
 
 class _Film:
     def __init__(self, run: Run, result: EpisodeResult) -> None:
-        episode, flown = run.episodes[result.episode_id], np.array(result.trajectory)
+        episode, flown = run.episodes[result.episode_id], result.flown
         self._result = result
         self._folder = run.trace_folder(result.episode_id)
         self._trace = trace = read_trace(self._folder)

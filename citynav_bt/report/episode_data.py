@@ -7,7 +7,6 @@ from functools import lru_cache
 from typing import Any
 
 import msgspec
-import numpy as np
 
 from citynav_bt.benchmark import SUCCESS_RADIUS_M, Ending, Episode, Trajectory
 from citynav_bt.errors import InputError
@@ -17,12 +16,13 @@ from citynav_bt.report.outcome import outcome_of, stopped_on_a_guess
 from citynav_bt.report.steps import names_like_the_plan, not_sought, steps_of
 from citynav_bt.report.streets import RunStreets
 from citynav_bt.runs.causes import cause_in
-from citynav_bt.runs.folder import Run, trace_name
+from citynav_bt.runs.folder import TRACES, Run, trace_name
 from citynav_bt.runs.reflown import still_holds
 from citynav_bt.runs.result import EpisodeResult
 from citynav_bt.trace.causes import Cause
 from citynav_bt.trace.choices import choices_of
-from citynav_bt.trace.format import Trace, read_trace_and_json
+from citynav_bt.trace.format import Trace
+from citynav_bt.trace.skimming import skim_trace
 from citynav_bt.trace.truth import places_of
 
 FILES = "report"  # the folder of what the page loads on demand
@@ -36,7 +36,8 @@ def script(function: str, *arguments: object) -> bytes:
 
     An argument that is bytes is JSON already.
     """
-    return b"%s(%s);\n" % (function.encode(), b",".join(map(_as_json, arguments)))
+    parts = [part for argument in arguments for part in (b",", _as_json(argument))]
+    return b"".join([function.encode(), b"(", *parts[1:], b");\n"])
 
 
 def _as_json(value: object) -> bytes:
@@ -88,13 +89,17 @@ def city_file(scene: CityScene) -> str:
     return f"{FILES}/city-{hashlib.sha256(json.dumps(scene).encode()).hexdigest()[:12]}.jpg"
 
 
+def episode_file(episode_id: str) -> str:
+    return f"{FILES}/{trace_name(episode_id)}.js"
+
+
 def task_row(episode: Episode) -> dict[str, Any]:
     return {
         "id": episode.episode_id,
         "scene": episode.scene_id,
         "tags": episode.tags,
         "instruction": episode.instruction[:LISTED_CHARACTERS],
-        "file": f"{FILES}/{trace_name(episode.episode_id)}.js",
+        "file": episode_file(episode.episode_id),
     }
 
 
@@ -119,15 +124,15 @@ def finished_data(
 
     `earlier` is the user's cause of a flight in whose place this one was flown.
     """
-    episode, flown = run.episodes[result.episode_id], np.array(result.trajectory)
+    episode, flown = run.episodes[result.episode_id], result.flown
     folder = run.trace_folder(result.episode_id)
     trace, trace_json, fault = None, None, None
     try:
-        trace, trace_json = read_trace_and_json(folder)
+        trace, trace_json = skim_trace(folder)
     except InputError as error:  # people delete traces to save room, and the rest still holds
         fault = str(error)
     data = flight_data(episode, flown, result.ending, trace, streets) | {
-        "images": f"{folder.parent.name}/{folder.name}",
+        "images": f"{TRACES}/{folder.name}",
         "error": result.error,
         "limit": result.limit,
         "cause": cause_in(run, result),

@@ -74,7 +74,7 @@ def _panels(
         for split, (run, *_) in method.runs.items():
             for result in run.results():
                 if result.episode_id in flights and known[result.episode_id][0] == split:
-                    flights[result.episode_id][index] = np.array(result.trajectory)
+                    flights[result.episode_id][index] = result.flown
     for episode_id in (each for each in wanted if not flights[each]):
         raise InputError(f"No run has flown '{episode_id}' yet. Name others with --episode.")
     return [(*known[episode_id], flights[episode_id]) for episode_id in wanted]

@@ -15,8 +15,7 @@ from citynav_bt.benchmark import SUCCESS_RADIUS_M, Episode, Trajectory
 from citynav_bt.geometry import Pose
 from citynav_bt.report.ground import BLANK, Ground, saved
 from citynav_bt.report.streets import RunStreets
-from citynav_bt.trace.choices import Choice, last_laid
-from citynav_bt.trace.findings import last_streets
+from citynav_bt.trace.choices import Choice, last_laid, last_streets
 from citynav_bt.trace.format import Decision, Trace, TracedHypothesis
 from citynav_bt.trace.truth import places_of
 

@@ -36,10 +36,11 @@ class Stamps:
             self._stamps = _ADAPTER.validate_json((folder / STAMPS).read_bytes())
         (folder / STAMPS).unlink(missing_ok=True)
 
-        # The tasks count by their bytes, so that a restored file changes nothing.
-        read = [*sorted(Path(__file__).parent.glob("*.py")), folder / TASKS]
+        code = hash_code(map(Path.read_bytes, sorted(Path(__file__).parent.glob("*.py"))))
+        with (folder / TASKS).open("rb") as file:  # by its bytes: a restored file changes nothing
+            tasks = hashlib.file_digest(file, "sha256").hexdigest()
         tiles = [(name, version_of(tile_path(folder, name))) for name in tiles_in(folder)]
-        self._shared = _digest(hash_code(map(Path.read_bytes, read)), package_hash(), tiles)
+        self._shared = _digest(code, tasks, package_hash(), tiles)
 
     def is_fresh(self, file: str, *sources: object) -> bool:
         """Tell whether a file is whole, and was made from the same sources by the same code."""

@@ -1,10 +1,11 @@
 """Writes `report.html`, and in `report/` the files that it loads on demand."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from importlib import resources
+from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import jinja2
 
@@ -14,6 +15,7 @@ from citynav_bt.report.backdrop import city_jpeg, city_scene, kept_city_jpeg
 from citynav_bt.report.episode_data import (
     FILES,
     city_file,
+    episode_file,
     finished_data,
     result_row,
     script,
@@ -27,12 +29,14 @@ from citynav_bt.runs.reflown import read_reflown
 from citynav_bt.runs.result import EpisodeResult
 from citynav_bt.runs.summary import summarise_run
 from citynav_bt.runs.writer import saving
+from citynav_bt.trace.causes import Cause
+from citynav_bt.trace.counting import counted
 from citynav_bt.trace.format import TRACE_FILE
 from citynav_bt.trace.streets import tiles_in
-from citynav_bt.trace.values import counted
 
 PAGE = "report.html"
 
+_BATCH = 32  # episodes go through each stage together, which keeps its code in the CPU's cache
 _SCRIPTS = (
     "dom",
     "list",
@@ -46,6 +50,15 @@ _SCRIPTS = (
     "episode",
     "main",
 )
+
+
+class _Stale(NamedTuple):
+    """An episode whose script is to be written."""
+
+    file: str
+    sources: tuple[object, ...]
+    result: EpisodeResult
+    earlier: Cause | None
 
 
 def write_report(run: Run, cache: bool = True) -> Path:
@@ -69,19 +82,32 @@ def _write_episodes(
     run: Run, stamps: Stamps, streets: RunStreets, rows: list[dict[str, Any]]
 ) -> Iterator[EpisodeResult]:
     """Yield each result, once its script is written and its row is in `rows`."""
-    reflown = read_reflown(run)
-    for result in run.results():
-        row, earlier = (
-            result_row(run, result, cause_in(run, result)),
-            reflown.get(result.episode_id),
-        )
+    reflown, results = read_reflown(run), run.results()
+    while batch := list(islice(results, _BATCH)):
+        rows += [result_row(run, result, cause_in(run, result)) for result in batch]
+        _write_scripts(run, stamps, streets, batch, reflown)
+        yield from batch
+
+
+def _write_scripts(
+    run: Run,
+    stamps: Stamps,
+    streets: RunStreets,
+    results: list[EpisodeResult],
+    reflown: Mapping[str, Cause | None],
+) -> None:
+    """Write the script of each episode that has changed."""
+    stale = []
+    for result in results:
+        file, earlier = episode_file(result.episode_id), reflown.get(result.episode_id)
         trace = version_of(run.trace_folder(result.episode_id) / TRACE_FILE)
         sources = (trace, result.seconds, result.ending, result.error, result.cause, earlier)
-        if not stamps.is_fresh(row["file"], sources):
-            content = script("episodeLoaded", *finished_data(run, result, streets, earlier))
-            stamps.write(row["file"], content, sources)
-        rows.append(row)
-        yield result
+        if not stamps.is_fresh(file, sources):
+            stale.append(_Stale(file, sources, result, earlier))
+    flights = [finished_data(run, each.result, streets, each.earlier) for each in stale]
+    scripts = [script("episodeLoaded", *flight) for flight in flights]
+    for each, content in zip(stale, scripts, strict=True):
+        stamps.write(each.file, content, each.sources)
 
 
 def _write_ground(

@@ -9,8 +9,6 @@ from dataclasses import replace
 from pathlib import Path
 from typing import get_args
 
-import numpy as np
-
 from citynav_bt.errors import InputError, did_you_mean
 from citynav_bt.runs.folder import Run
 from citynav_bt.runs.reflown import read_reflown
@@ -33,7 +31,7 @@ def found_cause(run: Run, result: EpisodeResult) -> Cause | None:
     if result.failed:
         with suppress(InputError):  # people delete traces to save room
             trace = read_trace(run.trace_folder(result.episode_id))
-            episode, flown = run.episodes[result.episode_id], np.array(result.trajectory)
+            episode, flown = run.episodes[result.episode_id], result.flown
             return cause_under(run.protocol, episode, flown, result.ending, result.metrics, trace)
     return None
 

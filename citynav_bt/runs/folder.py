@@ -23,12 +23,13 @@ SUMMARY = "summary.json"
 TRACES = "traces"
 
 
+@lru_cache(maxsize=256)
 def trace_folder(run_folder: Path, episode_id: str) -> Path:
     """Return where an episode's trace is. No id can leave the run or clash with another."""
     return run_folder.joinpath(TRACES, trace_name(episode_id))
 
 
-@lru_cache(maxsize=16)
+@lru_cache(maxsize=256)
 def trace_name(episode_id: str) -> str:
     readable = re.sub(r"[^A-Za-z0-9]+", "-", episode_id)[:40].strip("-")
     digest = hashlib.sha256(episode_id.encode(errors="surrogatepass")).hexdigest()

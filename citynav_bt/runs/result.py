@@ -1,10 +1,12 @@
 """What came of one episode: a line of `episodes.jsonl`."""
 
 import json
+from itertools import chain
 
+import numpy as np
 from pydantic import BaseModel, ConfigDict
 
-from citynav_bt.benchmark import Difficulty, Ending, Metrics
+from citynav_bt.benchmark import Difficulty, Ending, Metrics, Trajectory
 from citynav_bt.models import ModelSet
 from citynav_bt.models.roles import Call, Models
 from citynav_bt.trace.causes import Cause
@@ -79,6 +81,12 @@ class EpisodeResult(BaseModel):
             return cls.model_validate_json(line)
         except ValueError:  # a BOM or half of a surrogate pair, or else a fault to be named
             return cls.model_validate(json.loads(line))
+
+    @property
+    def flown(self) -> Trajectory:
+        """The trajectory as an array."""
+        numbers = chain.from_iterable(self.trajectory)  # twice as quick as rows
+        return np.fromiter(numbers, np.float64, 4 * len(self.trajectory)).reshape(-1, 4)
 
     @property
     def succeeded(self) -> bool | None:

@@ -22,8 +22,13 @@ from citynav_bt.benchmark import (
     TrueLandmark,
 )
 from citynav_bt.geometry import Position, ground_distance
-from citynav_bt.trace.choices import Choice, is_last_resort, last_laid, places_taken_for
-from citynav_bt.trace.findings import last_streets
+from citynav_bt.trace.choices import (
+    Choice,
+    is_last_resort,
+    last_laid,
+    last_streets,
+    places_taken_for,
+)
 from citynav_bt.trace.format import Decision, Trace, TracedHypothesis
 from citynav_bt.trace.truth import astray, ends_plan, gaps_m, is_on, meant_by
 

@@ -50,6 +50,11 @@ def last_laid(trace: Trace) -> int | None:
     return None
 
 
+def last_streets(trace: Trace) -> list[tuple[tuple[int, int], ...]]:
+    """Return the centre lines that were known when the flight ended."""
+    return [it.spots for it in trace.findings if it.kind == "street" and it.until is None]
+
+
 def is_last_resort(decision: Decision) -> bool:
     """Tell whether a decision gave up the search, and made for the likeliest goal."""
     return any(leaf.type == "PlanBestGuess" and leaf.writes for leaf in decision.leaves)

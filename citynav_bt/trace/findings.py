@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from citynav_bt.memory.street_notes import StreetNotes
 from citynav_bt.perception.signs import SeenSigns
 from citynav_bt.perception.street_graph import StreetGraph
-from citynav_bt.trace.format import Finding, Trace
+from citynav_bt.trace.format import Finding
 
 LONGEST_NAME = 80
 SIMPLIFIED_M = 1.0
@@ -55,11 +55,6 @@ def dated(known: Iterable[Iterable[Finding]]) -> Iterator[Finding]:
         yield from (replace(each, since=first, until=number) for each, first in since.items())
         since = held
     yield from (replace(each, since=first) for each, first in since.items())
-
-
-def last_streets(trace: Trace) -> list[tuple[tuple[int, int], ...]]:
-    """Return the centre lines that were known when the flight ended."""
-    return [it.spots for it in trace.findings if it.kind == "street" and it.until is None]
 
 
 def _name(text: str, spots: ArrayLike) -> Finding:

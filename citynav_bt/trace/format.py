@@ -9,7 +9,6 @@ import shutil
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import lru_cache
 from pathlib import Path
 from typing import Any, Literal
 
@@ -241,15 +240,8 @@ class Trace:
     stated: tuple[StatedStep, ...] = ()
 
 
-@dataclass(frozen=True)
-class _TraceWithRawTree(Trace):
-    """The tree is half of a short trace, and the same in all of a run's. It is decoded once."""
-
-    nodes: msgspec.Raw  # type: ignore[assignment]
-
-
 _ADAPTER = TypeAdapter(Trace)
-_DECODER = msgspec.json.Decoder(_TraceWithRawTree)  # three times as fast, and less forgiving
+_DECODER = msgspec.json.Decoder(Trace)  # three times as fast, and less forgiving
 
 
 def trace_as_json(trace: Trace) -> dict[str, Any]:
@@ -271,27 +263,15 @@ def write_trace(folder: Path, trace: Trace, files: Mapping[str, bytes]) -> None:
 
 def read_trace(folder: Path) -> Trace:
     """Read the trace in an episode's folder."""
-    return read_trace_and_json(folder)[0]
-
-
-def read_trace_and_json(folder: Path) -> tuple[Trace, bytes]:
-    """Read a trace, and keep its checked JSON, which is slow to make again."""
     path = folder / TRACE_FILE
     try:
         content = path.read_bytes()
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}. This episode has no trace.") from error
     with suppress(msgspec.DecodeError, UnicodeError, RecursionError):
-        if (raw := _DECODER.decode(content)).format <= FORMAT:
-            fields: dict[str, Any] = vars(raw) | {"nodes": _nodes(bytes(raw.nodes))}
-            return Trace(**fields), content
-    trace = _read_slowly(path, content)
-    return trace, json.dumps(trace_as_json(trace)).encode()
-
-
-@lru_cache(maxsize=4)
-def _nodes(tree: bytes) -> tuple[TracedNode, ...]:
-    return msgspec.json.decode(tree, type=tuple[TracedNode, ...])
+        if (trace := _DECODER.decode(content)).format <= FORMAT:
+            return trace
+    return _read_slowly(path, content)
 
 
 def _read_slowly(path: Path, content: bytes) -> Trace:

@@ -12,13 +12,16 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from pydantic import TypeAdapter
 
 from citynav_bt.benchmark import Trajectory
 from citynav_bt.files import write_whole
 from citynav_bt.trace.format import Trace, trace_as_json
-from citynav_bt.trace.tracer import Tracer
+
+if TYPE_CHECKING:  # it imports the whole agent, which a report does without
+    from citynav_bt.trace.tracer import Tracer
 
 FOLDER = "live"
 CONTROL = "control.json"
@@ -86,7 +89,7 @@ class Feed:
         self,
         trace_folder: Path,
         episode_id: str,
-        tracer: Tracer,
+        tracer: "Tracer",
         flown: Callable[[], Trajectory],
         prepare: Callable[[Trace], None],
     ) -> None:

@@ -18,6 +18,7 @@ from citynav_bt.perception.scene import Scene
 from citynav_bt.planning.landmark import Landmark
 from citynav_bt.planning.oroi import Oroi
 from citynav_bt.planning.route import Route
+from citynav_bt.trace.counting import counted
 from citynav_bt.trace.format import (
     Spots,
     TracedCall,
@@ -59,10 +60,6 @@ def short_text(value: object) -> str:
             return " → ".join(landmark.phrase for landmark in value)
         case _:
             return _LONG_DECIMALS.sub("", _SHORT.repr(value))
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def _place(position: Position) -> str:

@@ -80,3 +80,19 @@ def test_a_run_of_a_few_episodes_quotes_what_was_not_understood(capsys, tmp_path
     tree = {"version": 1, "do": ["ReadDirections", "Stop"]}
     print_run(fly(tmp_path, tree, tasks))
     assert capsys.readouterr().out.count(": 'loop the loop'") == said
+
+
+def test_a_report_imports_none_of_the_agent_that_flew():
+    program = (
+        "import sys; from citynav_bt.api import report\n"
+        "print([name for name in ('leaves', 'perception') if f'citynav_bt.{name}' in sys.modules])"
+    )
+    ran = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
+    assert ran.stdout == "[]\n", ran.stderr
+
+
+def test_the_api_lists_its_names_and_gives_no_other():
+    given = {}
+    exec("from citynav_bt.api import *", given)
+    assert {"run", "InputError"} <= set(dir(api)) == given.keys() - {"__builtins__"}
+    assert not hasattr(api, "fly")
