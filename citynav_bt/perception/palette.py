@@ -10,6 +10,7 @@ from citynav_bt.perception.rasters import Values, blurred
 
 # (3, ...): the logarithms of brightness, of red over green and of blue over green, in bins.
 Tones = NDArray[np.float32]
+Choice = NDArray[np.bool_]  # by colour of a palette
 
 BIN = np.array([[0.06], [0.03], [0.03]], dtype=np.float32)
 _FROM_LOG_RGB = np.array([(1 / 3, 1 / 3, 1 / 3), (1, -1, 0), (0, -1, 1)], dtype=np.float32) / BIN
@@ -38,6 +39,12 @@ class Palette:
         self._bins = np.array(np.unravel_index(used, _BINS))
         self._entries = entries.take(bins)  # by seen cell
 
+    def brightness(self) -> NDArray[np.uint8]:
+        """Return each cell's bin of brightness, counted from 1. It is 0 where nothing was seen."""
+        raster = np.zeros(self._seen.shape, dtype=np.uint8)
+        raster[self._seen] = (self._bins[0] + 1).astype(np.uint8).take(self._entries)
+        return raster
+
     def tones_of(self, cells: Raster) -> Tones:
         """Return the tones of those among some cells that were seen."""
         return self._tones.take(self._numbers[cells & self._seen], axis=1)
@@ -50,7 +57,7 @@ class Palette:
         """Return the same for a value of each colour."""
         return values.take(self._entries.take(self._numbers[where]))
 
-    def cells_of(self, is_chosen: NDArray[np.bool_]) -> Raster:
+    def cells_of(self, is_chosen: Choice) -> Raster:
         """Return the seen cells that have one of some colours."""
         cells = np.zeros_like(self._seen)
         cells[self._seen] = is_chosen.take(self._entries)

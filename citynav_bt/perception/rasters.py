@@ -17,7 +17,7 @@ def gaps_to_m(cells: Raster) -> Values:
     It is right to within 2%. The exact transform takes four times as long.
     """
     gaps = cv2.distanceTransform((~cells).view(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_5)
-    return np.asarray(np.minimum(gaps, 1e6) * CELL_M, dtype=np.float32)
+    return np.asarray(gaps * CELL_M if cells.any() else np.full_like(gaps, 1e6), dtype=np.float32)
 
 
 def near(cells: Raster, within_m: float) -> Raster:
@@ -44,7 +44,13 @@ def most_round(values: Values | Raster, side: int) -> Values:
     return np.asarray(most, dtype=np.float32)
 
 
-def blurred(values: NDArray[np.floating] | Raster, sigma: float, size: tuple[int, int]) -> Values:
+def sunken(levels: NDArray[np.uint8], side: int) -> NDArray[np.uint8]:
+    """Return how deep each cell lies in a hollow that is too narrow for a square."""
+    square = np.ones((side, side), dtype=np.uint8)
+    return np.asarray(cv2.morphologyEx(levels, cv2.MORPH_BLACKHAT, square), dtype=np.uint8)
+
+
+def blurred(values: NDArray[np.number] | Raster, sigma: float, size: tuple[int, int]) -> Values:
     """Return a Gaussian blur by a kernel of some width and height, in each channel."""
     floats = np.asarray(values, np.float32)
     smooth = cv2.GaussianBlur(floats, size, sigma, borderType=cv2.BORDER_REFLECT)

@@ -11,7 +11,7 @@ from scipy.spatial.distance import cdist
 
 from citynav_bt.geometry import Pose
 from citynav_bt.perception.ground import CELL_M, Floats, Mosaic, Raster
-from citynav_bt.perception.palette import BIN, Palette, Tones
+from citynav_bt.perception.palette import BIN, Choice, Palette, Tones
 from citynav_bt.perception.rasters import (
     Values,
     blurred,
@@ -20,6 +20,7 @@ from citynav_bt.perception.rasters import (
     mean_round,
     most_round,
     near,
+    sunken,
 )
 from citynav_bt.perception.strands import as_pairs
 
@@ -32,6 +33,9 @@ GUESSED_M = 4.5  # unseen ground this near to seen ground is taken to be like it
 UNDERFOOT_M = 10.0  # and so is that round the start, which a level camera cannot see
 SMALLEST_ISLAND_M2 = 90.0  # a smaller hole in a street is a car, a tree or a marking
 SMALLEST_KERBED_M2 = 35.0  # unless it is bare ground, as between a slip road and a corner
+LANE_CONTRAST = 4  # bins of brightness, or a quarter
+SMALLEST_LANE_M2 = 135.0
+BEYOND_DOUBT = 12.0  # the odds of a colour that is street wherever it lies
 VERGE_M = (2.0, 5.0)  # from the street's edge
 
 _ISLAND_CELLS = SMALLEST_ISLAND_M2 / CELL_M**2
@@ -47,7 +51,6 @@ _LIGHTS = (
     ).T
     / BIN
 )
-_SHADES = _LIGHTS[:, _LIGHTS[0] < 0]
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,9 +64,10 @@ class Roadway:
 def find_roadway(mosaic: Mosaic, start: Pose) -> Roadway:
     """Return the ground that looks like the start's street, in sun or in shade.
 
-    The middles of corridors between walls speak for a colour. Fields, yards and the feet of
-    walls speak against it, except in a corridor, since a shaded street may match a sunlit yard.
-    What flanks the street, such as its pavement, speaks against it everywhere.
+    Lanes, and the middles of corridors between walls, speak for a colour. Fields, yards and the
+    feet of walls speak against it, except in a corridor. What flanks the street, such as its
+    pavement, speaks against it everywhere. A sunlit street may match a shaded yard, so a colour
+    that is in doubt counts only along lanes.
     """
     if not mosaic.seen.any():
         return _tidied(mosaic, mosaic.seen, mosaic.tall, start)
@@ -71,16 +75,22 @@ def find_roadway(mosaic: Mosaic, start: Pose) -> Roadway:
     by_walls, broad = palette.tones_of(near(walls, CELL_M)), _broad(mosaic, palette)
     other = palette.density(by_walls) + palette.density(broad)
     seed = _seed(mosaic, palette, other, start)
-    relit = palette.density(_relit(seed, _LIGHTS))
-    other_shaded = palette.density(_relit(_sunlit(np.hstack([by_walls[:, ::4], broad])), _SHADES))
-    middles, corridors = _corridors(mosaic, walls)
     own = palette.density(seed)
-    lead = own + relit + 0.4 * palette.density(palette.tones_of(middles)) - 0.02 * relit.max()
-    against = 0.4 * (other + other_shaded)
-    is_plain = (own > 0.05 * own.max()) | (lead > 1.5 * against + 0.1 * relit.max())
+    relit = palette.density((seed[:, None] + _LIGHTS[..., None]).reshape(3, -1))
+    is_own = own > 0.05 * own.max()
+    lanes = _lanes(mosaic, palette, is_own, relit > 0.1 * relit.max())
+    middles, corridors = _corridors(mosaic, walls)
+
+    lead = own + relit - 0.02 * relit.max()
+    lead += 0.6 * palette.density(palette.tones_of(lanes))
+    lead += 0.4 * palette.density(palette.tones_of(middles))
+    against = 0.4 * other
+    is_plain = is_own | (lead > 1.5 * against + 0.1 * relit.max())
     lead -= 0.4 * palette.density(palette.tones_of(_verges(palette.cells_of(is_plain))))
-    alike = palette.cells_of(lead > against) | (corridors & palette.cells_of(lead > 0))
-    return _tidied(mosaic, alike, walls, start)
+    alike = palette.cells_of(lead > against)
+    if lanes.any():
+        alike &= near(lanes, 2 * CELL_M) | palette.cells_of(lead > BEYOND_DOUBT * against)
+    return _tidied(mosaic, alike | (corridors & palette.cells_of(lead > 0)), walls, start)
 
 
 def with_lines(
@@ -117,21 +127,24 @@ def with_lines(
     return wider, Roadway(street, np.pad(roadway.known, added) | street)
 
 
+def _lanes(mosaic: Mosaic, palette: Palette, is_own: Choice, is_relit: Choice) -> Raster:
+    """Return the insides of long strips that are darker than both their sides, in any light.
+
+    They have a colour that the start's street could have. Where that is paler than its sides, so
+    are they.
+    """
+    brightness, own = palette.brightness(), palette.cells_of(is_own)
+    darkness = (brightness.max() + 1 - brightness) * mosaic.seen
+    side = 1 + round(BROAD_M / CELL_M)
+    darker, paler = (sunken(each, side) >= LANE_CONTRAST for each in (brightness, darkness))
+    strips = max(darker, paler, key=lambda cells: np.count_nonzero(cells & own))
+    strips &= palette.cells_of(is_relit)
+    insides = strips & ~near(mosaic.seen & ~strips, CELL_M)
+    return larger_than(insides, SMALLEST_LANE_M2 / CELL_M**2, connectivity=8)
+
+
 def _verges(plainly_street: Raster) -> Raster:
     return near(plainly_street, VERGE_M[1]) & ~near(plainly_street, VERGE_M[0])
-
-
-def _sunlit(tones: Tones) -> Tones:
-    """Keep the brightest, since the others may be in shade already."""
-    if not tones.size:
-        return tones
-    bright = np.sort(tones[0])[int(0.95 * tones.shape[1])]
-    return tones.compress(tones[0] > bright - 0.3 / BIN[0], axis=1)
-
-
-def _relit(tones: Tones, lights: Tones) -> Tones:
-    some = tones[:, :: 1 + tones.shape[1] // 300]
-    return (some[:, None] + lights[..., None]).reshape(3, -1)
 
 
 def _corridors(mosaic: Mosaic, walls: Raster) -> tuple[Raster, Raster]:
@@ -208,7 +221,9 @@ def _tidied(mosaic: Mosaic, alike: Raster, walls: Raster, start: Pose) -> Roadwa
     row, column = mosaic.cells(np.array(start.position[:2]))
     cv2.circle(known.view(np.uint8), (int(column), int(row)), int(UNDERFOOT_M / CELL_M), 1, -1)
     alike = alike & ~walls
-    guessed = known & (gaps_to_m(alike) < gaps_to_m(sure & ~alike))
+    votes = 2 * alike.view(np.int8) - sure.view(np.int8)
+    nearest_is_alike = blurred(votes, 1.0, (15, 15)) > 0  # so steep a blur lets the nearest decide
+    guessed = alike | (known & ~sure & nearest_is_alike)
     street = blurred(guessed, 1.1, (9, 9)) > 0.5
     islands = larger_than(~street & mosaic.seen, SMALLEST_KERBED_M2 / CELL_M**2)
     street = larger_than(~(larger_than(~street, _ISLAND_CELLS) | islands), _ISLAND_CELLS)

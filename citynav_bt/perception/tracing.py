@@ -9,7 +9,7 @@ import shapely
 from scipy import ndimage
 
 from citynav_bt.perception.ground import CELL_M, Floats, Mosaic, Raster
-from citynav_bt.perception.rasters import gaps_to_m, near
+from citynav_bt.perception.rasters import Values, gaps_to_m, near
 from citynav_bt.perception.roadway import Roadway
 from citynav_bt.perception.strands import (
     ARM_M,
@@ -24,12 +24,13 @@ from citynav_bt.perception.street_graph import Kind, Link, Node, StreetGraph
 
 STUB_M = 4.0  # a side street that leads into the unseen shows at least this far past the kerb
 BAY_M = 14.0  # and one that is seen to end is a bay, unless it is longer than this
+SLIVER_M = 32.0  # the same for one of under half the usual width, such as the shadow of a tower
 LONGEST_GAP_M = 70.0  # of unseen ground between two ends that face each other
 OPEN_WIDTHS = 3.2  # ground that is this many streets wide is an open place
 SHALLOW = math.radians(45)  # streets that fork by less overlap for some way
 LONGEST_OVERLAP_M = 36.0
 
-_FAN = np.exp(1j * np.array([-0.5, 0, 0.5]))
+_FAN = [cmath.rect(1, turn) for turn in (0, -0.5, 0.5)]
 _SMOOTHING = np.exp(-0.5 * (np.arange(-6, 7) / 1.5) ** 2)
 _SMOOTHING /= _SMOOTHING.sum()
 
@@ -96,18 +97,23 @@ class _Tracing:
         links = tuple(map(Link, ends, _simplified(tied)))
         return StreetGraph(nodes, links, 2 * self._half_m)
 
-    def _half_width_m(self, spot: complex) -> float:
-        """The spot must be on a line. This is asked too often for `Mosaic.at`."""
+    def _value(self, raster: Raster | Values, spot: complex) -> float:
+        """This is asked too often for `Mosaic.at`. Just past one rim lies the other."""
         cell = (spot - self._corner) / CELL_M
-        return float(self._half_widths_m.item(int(cell.real), int(cell.imag)))
+        rows, columns = raster.shape
+        return float(raster.item(int(cell.real) % rows, int(cell.imag) % columns))
+
+    def _half_width_m(self, spot: complex) -> float:
+        return self._value(self._half_widths_m, spot)
 
     def _runs_on(self, arm: Strand) -> bool:
         """Say whether the street past the start of an arm meets the unseen before its own end."""
-        ranges_m = np.arange(0, self._half_width_m(arm.start) + 3 * CELL_M, CELL_M / 2)
-        spots = arm.start - ranges_m[:, None] * (cmath.rect(1, arm.heading()) * _FAN)
-        cells = self._mosaic.cells(as_pairs(spots))
-        is_stopped = self._against[cells].any(axis=0).all()
-        return not is_stopped and not self._mosaic.seen[cells][-1].all()
+        ahead = cmath.rect(CELL_M / 2, arm.heading() + math.pi)
+        steps = math.ceil(2 * (self._half_width_m(arm.start) / CELL_M + 3))
+        rays = [[arm.start + ahead * turn * step for step in range(steps)] for turn in _FAN]
+        if all(self._value(self._mosaic.seen, ray[-1]) for ray in rays):
+            return False
+        return not all(any(self._value(self._against, spot) for spot in ray) for ray in rays)
 
     def _is_whisker(self, strand: Strand, arms: dict[complex, list[Strand]]) -> bool:
         tip = strand if len(arms[strand.start]) == 1 else strand.reversed
@@ -116,10 +122,10 @@ class _Tracing:
         if len(arms[tip.end]) == 1:
             return tip.length_m < BAY_M
         past_kerb_m = tip.length_m - self._half_width_m(tip.end)
-        if not STUB_M <= past_kerb_m < BAY_M:
+        if not STUB_M <= past_kerb_m < SLIVER_M:
             return past_kerb_m < STUB_M
         is_thin = self._half_width_m(tip.at(tip.length_m / 3)) < 0.45 * self._half_m
-        return is_thin or not self._runs_on(tip)
+        return is_thin or (past_kerb_m < BAY_M and not self._runs_on(tip))
 
     def _grouped(self) -> tuple[dict[complex, complex], list[Strand]]:
         """Return one fork to stand for each few that are one junction, and the strands left."""

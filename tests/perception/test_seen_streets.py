@@ -68,6 +68,15 @@ def test_no_colour_width_or_height_is_assumed(world, flight):
     assert_at(streets.junctions, [(60, 0), (140, 0)], within_m=7)
 
 
+@pytest.mark.parametrize(
+    ("street", "land"), [((110, 104, 98), (170, 160, 150)), ((230, 220, 210), (70, 96, 60))]
+)
+def test_a_street_that_starts_in_shade_is_followed_into_the_sun(street, land):
+    """The dark street has, in the sun, the very colour of the land in the shade."""
+    world = Flatland(STREETS, street=street, land=land, shade=shapely.box(-300, -300, 30, 300))
+    assert_at(seen_along(world).junctions, [(60, 0), (140, 0)])
+
+
 def test_the_ground_is_found_under_the_latest_view():
     streets = seen_along(Flatland(STREETS, z=12.0, slope=(-0.04, 0.02)), until_m=100)
     assert streets.ground_z == pytest.approx(12 - 0.04 * 100, abs=0.2)
