@@ -87,16 +87,14 @@ class Pose:
 
     def turned(self, angle: float) -> "Pose":
         """Return this pose turned to the right by an angle."""
-        return replace(self, yaw=wrap_angle(self.yaw + angle))
+        return Pose(self.x, self.y, self.z, wrap_angle(self.yaw + angle), self.pitch, self.roll)
 
     def moved(self, distance_m: float, bearing: float = 0.0) -> "Pose":
         """Return this pose moved level, at a bearing to the right of its heading."""
         heading = self.yaw + bearing
-        return replace(
-            self,
-            x=self.x + distance_m * math.cos(heading),
-            y=self.y + distance_m * math.sin(heading),
-        )
+        x = self.x + distance_m * math.cos(heading)
+        y = self.y + distance_m * math.sin(heading)
+        return Pose(x, y, self.z, self.yaw, self.pitch, self.roll)
 
     def after(self, action: Action) -> "Pose":
         """Return the pose that an action leads to."""

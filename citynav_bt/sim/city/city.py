@@ -1,6 +1,7 @@
 """A whole city, built from its scene id."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache, cached_property, lru_cache
 from itertools import product
@@ -120,11 +121,21 @@ class City:
 
     def share_in_sight(self, landmark: Landmark, eye: Position) -> float:
         """Return the share of a landmark that nothing else hides from a point."""
-        model = _surface_points(landmark.kind, landmark.colour) * landmark.size
-        surface = self._in_world(landmark, model)
-        hits = self.solids.cast(eye, surface - np.array(eye))
+        hits = self.solids.cast(eye, self._surfaces[landmark] - np.array(eye))
         seen = self.solids.object_ids[hits.triangle] == self.landmarks.index(landmark) + 1
         return float(seen.mean())
+
+    @cached_property
+    def kept_share_in_sight(self) -> Callable[[Landmark, Position], float]:
+        """`share_in_sight`, for the few points that are asked about again and again."""
+        return cache(self.share_in_sight)
+
+    @cached_property
+    def _surfaces(self) -> dict[Landmark, Points]:
+        return {
+            each: self._in_world(each, _surface_points(each.kind, each.colour) * each.size)
+            for each in self.landmarks
+        }
 
     @cached_property
     def landmark_boxes(self) -> NDArray[np.float64]:

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from citynav_bt.benchmark.episode import Trajectory
-from citynav_bt.geometry import CLIMB_M, STEP_M, TURN, Action, Pose
+from citynav_bt.geometry import CLIMB_M, STEP_M, TURN, Action, Pose, ground_distance
 from citynav_bt.sim.city.streets import Point
 
 OFF_COURSE = math.radians(10)  # over half a turn, so that the heading does not flutter
@@ -56,7 +56,8 @@ class Flight:
         return climbs * CLIMB_M
 
     def fly_to(self, target: Point, within_m: float = 0.7 * STEP_M) -> None:
-        while math.dist(self.point, target) > within_m:
-            if abs(self.bearing_to(target)) > OFF_COURSE:
+        x, y = map(float, target)  # plain floats are several times as quick
+        while ground_distance(self.pose.position, (x, y, 0)) > within_m:
+            if abs(self.pose.bearing_to((x, y, 0))) > OFF_COURSE:
                 self.face(target)
             self.act(Action.FORWARD)

@@ -108,10 +108,10 @@ def _legs(route: Route, ahead: Node, most_streets: int) -> Iterator[Leg]:
     by_node = {landmark.node: landmark for landmark in route.city.landmarks}
     here = route.passed[-1]
     firsts = plan.neighbours[here] if route.landmarks else [ahead]
-    start = route.flight.poses[0].position[:2]
+    start, end = route.flight.poses[0].position[:2], route.flight.pose.position[:2]
 
     def leads_away(a: Node, b: Node) -> bool:
-        return math.dist(plan.nodes[b], start) > math.dist(plan.nodes[a], start) + 10
+        return math.dist(plan.spots[b], start) > math.dist(plan.spots[a], start) + 10
 
     walks: list[tuple[Node, ...]]
     walks = [(node,) for node in firsts if not route.landmarks or leads_away(here, node)]
@@ -125,7 +125,7 @@ def _legs(route: Route, ahead: Node, most_streets: int) -> Iterator[Leg]:
             if leads_away(walk[-1], node)
         ]
     for node, landmark in by_node.items():
-        near = math.dist(landmark.centre, route.flight.point) <= FARTHEST_SIGHT_M
+        near = math.dist(landmark.centre.tolist(), end) <= FARTHEST_SIGHT_M
         if near and node not in firsts and (not route.landmarks or leads_away(here, node)):
             yield Leg(landmark)
 
@@ -140,7 +140,7 @@ def _is_plain(route: Route, landmark: Landmark) -> bool:
     """Return whether a name can only mean this landmark: by far the nearest that it fits."""
     if any(earlier.kind is landmark.kind for earlier in route.landmarks):
         return False
-    here = route.flight.point
+    here = route.flight.pose.position[:2]
     distance_m = math.dist(here, landmark.centre)
     return distance_m >= NEAREST_LANDMARK_M and all(
         math.dist(here, other.centre) > distance_m + LOOKALIKE_MARGIN_M
@@ -153,7 +153,7 @@ def _is_hidden(route: Route, leg: Leg) -> bool:
     return (
         bool(leg.junctions)
         and _is_plain(route, leg.landmark)
-        and all(route.city.share_in_sight(leg.landmark, eye) == 0 for eye in _eyes(route))
+        and all(share == 0 for share in _shares_in_sight(route, leg.landmark))
     )
 
 
@@ -167,15 +167,16 @@ def _is_open(route: Route, leg: Leg, difficulty: Difficulty, rng: Random) -> boo
         if rng.random() < 0.5:  # or routes would crowd round the few landmarks in the open
             return False
     return math.dist(route.flight.point, leg.landmark.centre) <= FARTHEST_SIGHT_M and all(
-        route.city.share_in_sight(leg.landmark, eye) >= IN_SIGHT for eye in _eyes(route)
+        share >= IN_SIGHT for share in _shares_in_sight(route, leg.landmark)
     )
 
 
-def _eyes(route: Route) -> Iterator[tuple[float, float, float]]:
-    """Yield where one looks from: the route's end so far, and just over the landmark there."""
-    yield route.flight.pose.position
-    for landmark in route.landmarks[-1:]:
-        yield route.city.above(landmark.centre, max(landmark.height_m + 2, route.flight.height_m))
+def _shares_in_sight(route: Route, landmark: Landmark) -> Iterator[float]:
+    """Yield how much of a landmark shows from just over the last one, and from the route's end."""
+    for last in route.landmarks[-1:]:
+        eye = route.city.above(last.centre, max(last.height_m + 2, route.flight.height_m))
+        yield route.city.kept_share_in_sight(landmark, eye)  # many attempts look from there
+    yield route.city.share_in_sight(landmark, route.flight.pose.position)
 
 
 def _is_sound(route: Route) -> bool:

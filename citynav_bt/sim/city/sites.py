@@ -47,7 +47,7 @@ class Landmark:
     yaw: float
     size: tuple[float, float, float] = (1, 1, 1)  # factors on its kind's model
 
-    @property
+    @cached_property
     def name(self) -> str:
         return f"{self.colour} {self.kind.name}".strip()
 

@@ -93,6 +93,11 @@ class StreetPlan:
         return np.stack([self.river[:-1], self.river[1:]], axis=1)
 
     @cached_property
+    def spots(self) -> dict[Node, list[float]]:
+        """`nodes` as plain floats, which are quicker to take one at a time."""
+        return {node: self.nodes[node].tolist() for node in self.neighbours}
+
+    @cached_property
     def neighbours(self) -> dict[Node, list[Node]]:
         joined: dict[Node, list[Node]] = {}
         for a, b in self.streets:
