@@ -121,7 +121,7 @@ class DirectEncoder:
         apart = np.abs(ahead)
         far = np.log2(apart.clip(min=near) / near) / math.log2(_FARTHEST_APART / near) * near
         rows = np.where(apart < near, apart, (near + far.astype(int)).clip(max=half - 1))
-        return np.moveaxis(table[rows + half * (ahead > 0)], -1, 0)
+        return np.asarray(table[rows + half * (ahead > 0)]).transpose(2, 0, 1)
 
     def _norm(self, name: str, hidden: Floats) -> Floats:
         return self._saved.norm(name, hidden, self._config["layer_norm_eps"])

@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-from dataclasses import asdict
 from functools import lru_cache
 from typing import Any
 
@@ -28,7 +27,12 @@ from citynav_bt.trace.truth import places_of
 FILES = "report"  # the folder of what the page loads on demand
 LISTED_CHARACTERS = 1000  # of an instruction; the episode's own view has all of it
 
-_ENCODER = msgspec.json.Encoder(enc_hook=lambda number: number.item())  # for NumPy's
+
+def _as_number(numpy_number: Any) -> object:
+    return numpy_number.item()
+
+
+_ENCODER = msgspec.json.Encoder(enc_hook=_as_number)
 
 
 def script(function: str, *arguments: object) -> bytes:
@@ -44,7 +48,7 @@ def _as_json(value: object) -> bytes:
     try:
         return value if isinstance(value, bytes) else _ENCODER.encode(value)
     except ValueError:  # half of a surrogate pair, which UTF-8 cannot hold
-        return json.dumps(value, default=asdict).encode()
+        return json.dumps(msgspec.to_builtins(value, enc_hook=_as_number)).encode()
 
 
 def flight_data(

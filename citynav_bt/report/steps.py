@@ -2,11 +2,11 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from itertools import pairwise, takewhile
 from typing import Any
 
 import numpy as np
+from msgspec import Struct
 from rapidfuzz import fuzz, utils
 
 from citynav_bt.benchmark import SUCCESS_RADIUS_M, Episode, Trajectory
@@ -32,8 +32,7 @@ _NOT_SOUGHT = {
 }
 
 
-@dataclass
-class ShownStep:
+class ShownStep(Struct):
     line: str
     spans: tuple[Span, ...]
     landmarks: tuple[int, ...]
@@ -72,6 +71,8 @@ def not_sought(trace: Trace) -> list[tuple[str, str]]:
 
 def names_like_the_plan(trace: Trace) -> list[str]:
     """Return the names read from boards that are like something which the plan mentions."""
+    if not trace.findings:
+        return []
     things = {what for step in _plan(trace).steps for _, what in things_of(step)}
     return [
         name
@@ -95,9 +96,11 @@ def things_of(step: dict[str, Any]) -> Iterator[tuple[str, str]]:
 
 def _plan(trace: Trace) -> TracedPlan:
     """A tree of the user's own, or of the first release, may have only landmarks."""
+    if trace.plan:
+        return trace.plan
     phrases = [landmark.phrase for landmark in trace.landmarks]
     steps = tuple({"do": "go", "to": {"what": phrase}} for phrase in phrases)
-    return trace.plan or TracedPlan(tuple(f"go to {phrase}" for phrase in phrases), steps)
+    return TracedPlan(tuple(f"go to {phrase}" for phrase in phrases), steps)
 
 
 def _spans_of_things(plan: TracedPlan, instruction: str) -> list[tuple[Span, ...]]:
@@ -132,16 +135,19 @@ def _owned(plan: TracedPlan, trace: Trace) -> Iterator[tuple[int, ...]]:
     landmarks = list(enumerate(trace.landmarks))
     left = {index: each.phrase.casefold() for index, each in landmarks if each.step is None}
     for number, step in enumerate(plan.steps):
-        met = [what for field, what in things_of(step) if field in ("passing", "to")]
-        met = met or [what for field, what in things_of(step) if field == "near"]
-        known = [index for index, each in landmarks if each.step == number]
-        owned = [*known]
-        for what in () if known else map(str.casefold, met):
+        owned = [index for index, each in landmarks if each.step == number]
+        for what in _things_met(step) if left and not owned else ():
             alike = (index for index, phrase in left.items() if phrase in what or what in phrase)
             if (index := next(alike, None)) is not None:
                 owned.append(index)
                 del left[index]
         yield tuple(owned)
+
+
+def _things_met(step: dict[str, Any]) -> list[str]:
+    things = [(field, what.casefold()) for field, what in things_of(step)]
+    met = [what for field, what in things if field in ("passing", "to")]
+    return met or [what for field, what in things if field == "near"]
 
 
 def _time_by_route(

@@ -1,17 +1,21 @@
 """The object that each decision chose, whichever leaves chose it, and the picture that shows it."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
 from typing import Literal
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from citynav_bt.geometry import Position, ground_distance
 from citynav_bt.trace.format import Decision, Trace, TracedHypothesis, TracedLandmark, TracedVisit
 
 SAME_WITHIN_M = 15.0  # two places this near are taken for one object
+_UNLISTED = TracedLandmark("landmark")
 
 
-@dataclass(frozen=True)
-class Choice:
+class Choice(Struct, frozen=True):
+    """A struct, as a long run's report makes hundreds of thousands."""
+
     phrase: str
     position: Position
     landmark: int | None = None  # its index, where the agent took the object for that landmark
@@ -71,9 +75,9 @@ def _chosen(decision: Decision, trace: Trace) -> Iterator[Choice]:
     if decision.likeliest and is_last_resort(decision):
         yield from _last_resort(decision.route.visits, decision.likeliest, trace)
         return
-    landmarks = dict(enumerate(trace.landmarks))
     for visit in reversed(decision.route.visits):
-        landmark = landmarks.get(visit.landmark, TracedLandmark("landmark"))
+        is_listed = 0 <= visit.landmark < len(trace.landmarks)
+        landmark = trace.landmarks[visit.landmark] if is_listed else _UNLISTED
         choice = Choice(landmark.phrase, visit.position, visit.landmark, spot=visit.spot)
         yield choice if landmark.sought else replace(choice, kind="place")
 

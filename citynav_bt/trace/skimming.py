@@ -7,44 +7,58 @@ dataclasses, so the parts are structs with the same fields, which `dataclasses.r
 import json
 from contextlib import suppress
 from dataclasses import MISSING, fields, is_dataclass
-from functools import cache, lru_cache, reduce
+from functools import reduce
 from operator import or_
 from pathlib import Path
 from types import GenericAlias, UnionType
-from typing import Any, cast
+from typing import Any, cast, get_args, get_origin
 
 import msgspec
 
 from citynav_bt.trace.format import FORMAT, TRACE_FILE, Trace, TracedNode, read_trace, trace_as_json
+
+_OPENING = b'{"format":%d,"nodes":' % FORMAT
 
 
 def skim_trace(folder: Path) -> tuple[Trace, bytes]:
     """Return an episode's trace, and its checked JSON, which is slow to make again."""
     with suppress(OSError, msgspec.DecodeError, UnicodeError, RecursionError):
         content = (folder / TRACE_FILE).read_bytes()
-        skimmed = _DECODER.decode(content)
-        if skimmed.format <= FORMAT:
-            skimmed.nodes = _nodes(bytes(skimmed.nodes))
-            return cast(Trace, skimmed), content
+        if (skimmed := _SKIMMER.decode(content)).format <= FORMAT:
+            return skimmed, content
     trace = read_trace(folder)  # it names the fault, or forgives it
     return trace, json.dumps(trace_as_json(trace)).encode()
 
 
-@lru_cache(maxsize=4)
-def _nodes(tree: bytes) -> tuple[TracedNode, ...]:
+class _Skimmer:
     """The tree is half of a short trace, and the same in all of a run's. It is decoded once."""
-    return msgspec.json.decode(tree, type=tuple[TracedNode, ...])
+
+    def __init__(self) -> None:
+        self._decoder = msgspec.json.Decoder(_struct_like(Trace, nodes=msgspec.Raw))
+        self._last: tuple[bytes, tuple[TracedNode, ...]] = (_OPENING + b"[]", ())
+
+    def decode(self, content: bytes) -> Trace:
+        opening, nodes = self._last
+        if content.startswith(opening):
+            skimmed = self._decoder.decode(b"%s[]%s" % (_OPENING, content[len(opening) :]))
+            if bytes(skimmed.nodes) == b"[]":  # or it has a second tree, which is the one to count
+                skimmed.nodes = nodes
+                return cast(Trace, skimmed)
+        skimmed = self._decoder.decode(content)
+        tree = bytes(skimmed.nodes)
+        skimmed.nodes = msgspec.json.decode(tree, type=tuple[TracedNode, ...])
+        self._last = (_OPENING + tree, skimmed.nodes)
+        return cast(Trace, skimmed)
 
 
-@cache
 def _with_structs(kind: Any) -> Any:
     """Return a type, with a struct in the place of each of the trace's dataclasses."""
     if is_dataclass(kind) and kind.__module__ == Trace.__module__:
         return _struct_like(kind)
     if isinstance(kind, GenericAlias):
-        return GenericAlias(kind.__origin__, tuple(map(_with_structs, kind.__args__)))
+        return get_origin(kind)[tuple(map(_with_structs, get_args(kind)))]
     if isinstance(kind, UnionType):
-        return reduce(or_, map(_with_structs, kind.__args__))
+        return reduce(or_, map(_with_structs, get_args(kind)))
     return kind
 
 
@@ -57,4 +71,4 @@ def _struct_like(kind: Any, **other_types: type) -> Any:
     return msgspec.defstruct(kind.__name__, parts, gc=False)  # JSON holds no cycles
 
 
-_DECODER = msgspec.json.Decoder(_struct_like(Trace, nodes=msgspec.Raw))
+_SKIMMER = _Skimmer()

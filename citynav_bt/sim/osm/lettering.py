@@ -9,10 +9,10 @@ from functools import cache, lru_cache
 
 import cv2
 import numpy as np
+import scipy
 from numpy.typing import NDArray
 from PIL import Image as Pillow
 from PIL import ImageDraw, ImageFont
-from scipy.spatial import KDTree
 
 from citynav_bt.geometry import View
 from citynav_bt.sim.osm.boards import Board
@@ -43,7 +43,7 @@ class Lettering:
     def __init__(self, boards: Sequence[Board]) -> None:
         self._boards = boards
         self._corners = np.array([board.corners for board in boards]).reshape(-1, 4, 3)
-        self._index = KDTree(self._corners.mean(axis=1))
+        self._index = scipy.spatial.KDTree(self._corners.mean(axis=1))
 
     def write_on(self, view: View) -> None:
         """Put the text on a view's blank boards, in the light that falls on each."""
