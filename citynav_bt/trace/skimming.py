@@ -56,7 +56,8 @@ def _with_structs(kind: Any) -> Any:
     if is_dataclass(kind) and kind.__module__ == Trace.__module__:
         return _struct_like(kind)
     if isinstance(kind, GenericAlias):
-        return get_origin(kind)[tuple(map(_with_structs, get_args(kind)))]
+        container: Any = get_origin(kind)
+        return container[tuple(map(_with_structs, get_args(kind)))]
     if isinstance(kind, UnionType):
         return reduce(or_, map(_with_structs, get_args(kind)))
     return kind
