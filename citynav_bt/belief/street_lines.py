@@ -16,6 +16,8 @@ from citynav_bt.perception.street_graph import Node, StreetGraph, along, length_
 
 STRAIGHT_WITHIN_M = 7.0
 SHORTEST_ARM_M = 14.0
+TRUE_ARM_M = 35.0  # a shorter one was seen round a corner, and may seem askew
+STUB_TRUST = 0.3  # the share of its angle from the stated heading that the shortest is given
 SHARP = math.radians(55)
 HIDDEN_ARM = 0.65  # the chance that a sharp bend is a junction, or is taken for one
 ONE_JUNCTION_M = 25.0  # streets that meet this near each other are counted once
@@ -50,7 +52,7 @@ class StreetLines:
 
     def joined(self, here: Whereabouts, turn: float, wishing: NDArray[np.bool_]) -> Whereabouts:
         """Put on a street, facing along it after a turn, the `wishing` stories that have one."""
-        spots, directions = self._samples
+        spots, directions, trusts = self._samples
         if not len(spots):
             return here
         wanted = here.headings + turn
@@ -62,7 +64,7 @@ class StreetLines:
         best = misfits.argmin(axis=1)[copies]
         is_joined = (misfits.min(axis=1)[copies] <= 1) & wishing
 
-        headings = wanted + _off_line(directions[best] - wanted)
+        headings = wanted + trusts[best] * _off_line(directions[best] - wanted)
         right = offsets(headings + math.pi / 2, 1.0)
         aside = right * ((spots[best] - here.places) * right).sum(axis=1, keepdims=True)
         return Whereabouts(
@@ -77,15 +79,17 @@ class StreetLines:
         return [shapely.get_coordinates(line.simplify(STRAIGHT_WITHIN_M)) for line in lines]
 
     @cached_property
-    def _samples(self) -> tuple[Places, Floats]:
-        """Spots along the straight parts of the streets, and the street's heading at each."""
-        spots, headings = [np.zeros((0, 2))], [np.zeros(0)]
+    def _samples(self) -> tuple[Places, Floats, Floats]:
+        """Spots along the straight parts of the streets, their headings, and the trust in those."""
+        spots, headings, lengths_m = [np.zeros((0, 2))], [], []
         for line in self._straightened:
             for part in np.stack([line[:-1], line[1:]], axis=1):
                 if (length_m := length_of(part)) >= SHORTEST_ARM_M:
                     spots.append(along(part, np.arange(SPACING_M / 2, length_m, SPACING_M)))
-                    headings.append(np.full(len(spots[-1]), bearings(*part)))
-        return np.concatenate(spots), np.concatenate(headings)
+                    headings += [bearings(*part)] * len(spots[-1])
+                    lengths_m += [length_m] * len(spots[-1])
+        trusts = np.interp(lengths_m, (SHORTEST_ARM_M, TRUE_ARM_M), (STUB_TRUST, 1))
+        return np.concatenate(spots), np.array(headings), trusts
 
     def _sharp_bends(self) -> Iterator[Node]:
         """From above the roofs, a junction's further arms are often hidden."""

@@ -168,7 +168,7 @@ class Ground:
         self,
         cells: NDArray[np.intp],
         values: Sequence[NDArray[np.number]],
-        weights: NDArray[np.float32],
+        weights: NDArray[np.floating],
     ) -> None:
         """Move the means of some cells, which are numbered row by row."""
         totals = self._weights.take(cells) + weights

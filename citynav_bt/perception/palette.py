@@ -47,15 +47,15 @@ class Palette:
 
     def tones_of(self, cells: Raster) -> Tones:
         """Return the tones of those among some cells that were seen."""
-        return self._tones.take(self._numbers[cells & self._seen], axis=1)
+        return np.asarray(self._tones.take(self._numbers[cells & self._seen], axis=1))
 
     def tones_at(self, where: Cells | tuple[slice, slice]) -> Tones:
         """Return the tones at an index of the raster. Those of unseen cells mean nothing."""
-        return self._tones.take(self._numbers[where], axis=1)
+        return np.asarray(self._tones.take(self._numbers[where], axis=1))
 
     def values_at(self, values: Values, where: Cells) -> Values:
         """Return the same for a value of each colour."""
-        return values.take(self._entries.take(self._numbers[where]))
+        return np.asarray(values.take(self._entries.take(self._numbers[where])))
 
     def cells_of(self, is_chosen: Choice) -> Raster:
         """Return the seen cells that have one of some colours."""

@@ -1,6 +1,7 @@
 """Filters over the ground's cells, by OpenCV, which is several times as fast as SciPy at them."""
 
 from functools import lru_cache
+from typing import TypeVar
 
 import cv2
 import numpy as np
@@ -9,6 +10,7 @@ from numpy.typing import NDArray
 from citynav_bt.perception.ground import CELL_M, Raster
 
 Values = NDArray[np.float32]
+Level = TypeVar("Level", np.uint8, np.float32)
 
 
 def gaps_to_m(cells: Raster) -> Values:
@@ -38,10 +40,9 @@ def mean_round(values: Values | Raster, side: int) -> Values:
     return np.asarray(means, dtype=np.float32)
 
 
-def most_round(values: Values | Raster, side: int) -> Values:
+def most_round(values: NDArray[Level], side: int) -> NDArray[Level]:
     """Return the greatest of a square round each cell."""
-    most = cv2.dilate(np.asarray(values, np.float32), np.ones((side, side), dtype=np.uint8))
-    return np.asarray(most, dtype=np.float32)
+    return np.asarray(cv2.dilate(values, np.ones((side, side), np.uint8)), dtype=values.dtype)
 
 
 def sunken(levels: NDArray[np.uint8], side: int) -> NDArray[np.uint8]:
@@ -59,8 +60,32 @@ def blurred(values: NDArray[np.number] | Raster, sigma: float, size: tuple[int, 
 
 def larger_than(cells: Raster, count: float, connectivity: int = 4) -> Raster:
     """Keep the connected parts of more than some number of cells."""
+    if np.count_nonzero(cells) <= count:
+        return np.zeros_like(cells)
     _, labels = cv2.connectedComponents(cells.view(np.uint8), connectivity=connectivity)
-    parts = labels[cells]
+    parts = labels[cells].astype(np.intp)
     kept = np.zeros_like(cells)
     kept[cells] = (np.bincount(parts) > count).take(parts)
     return kept
+
+
+def holes_in(cells: Raster, count: float) -> Raster:
+    """Return the connected parts of the other cells that have at most some number."""
+    _, labels = cv2.connectedComponents((~cells).view(np.uint8), connectivity=4)
+    inner = ~cells & (labels != labels[0, 0])  # most of a raster lies outside, and is no hole
+    parts = labels[inner].astype(np.intp)
+    holes = np.zeros_like(cells)
+    holes[inner] = (np.bincount(parts) <= count).take(parts)
+    return holes
+
+
+def thinned(cells: Raster) -> Raster:
+    """Return the middle lines of some cells, but for any on the raster's rim."""
+    from skimage.morphology import skeletonize
+
+    left, top, width, height = cv2.boundingRect(cells[1:-1, 1:-1].astype(np.uint8))
+    lines = np.zeros_like(cells)
+    window = np.s_[1 + top : 1 + top + height, 1 + left : 1 + left + width]
+    if width:
+        lines[window] = skeletonize(cells[window])
+    return lines

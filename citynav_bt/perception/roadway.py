@@ -16,6 +16,7 @@ from citynav_bt.perception.rasters import (
     Values,
     blurred,
     gaps_to_m,
+    holes_in,
     larger_than,
     mean_round,
     most_round,
@@ -123,7 +124,7 @@ def with_lines(
     given = near(middle, max(half_m - CELL_M / 2, CELL_M)) & ~near(wider.seen & ~own, CELL_M)
     street = own | larger_than(given & ~wider.seen, _ISLAND_CELLS)
     # Seams are closed, but not the islands that were there before.
-    street |= larger_than(~own, _ISLAND_CELLS) & ~larger_than(~street, _ISLAND_CELLS)
+    street |= holes_in(street, _ISLAND_CELLS) & ~holes_in(own, _ISLAND_CELLS)
     return wider, Roadway(street, np.pad(roadway.known, added) | street)
 
 
@@ -156,7 +157,7 @@ def _corridors(mosaic: Mosaic, walls: Raster) -> tuple[Raster, Raster]:
     ridge = mean_round(gaps_m, 3) < gaps_m - 0.15 * CELL_M
     middle = mosaic.seen & ridge & (gaps_m > NARROWEST_M / 2) & (gaps_m < WIDEST_M / 2)
     middle = larger_than(middle, CORRIDOR_M / CELL_M, connectivity=8)
-    in_reach = most_round(mosaic.seen, round(WIDEST_M / CELL_M)) > 0
+    in_reach = most_round(mosaic.seen.view(np.uint8), round(WIDEST_M / CELL_M)) > 0
     if middle.sum() <= WALLED * (walls & in_reach).sum():
         return np.zeros_like(middle), np.zeros_like(middle)
     off_middle_m = gaps_to_m(middle)
@@ -225,6 +226,7 @@ def _tidied(mosaic: Mosaic, alike: Raster, walls: Raster, start: Pose) -> Roadwa
     nearest_is_alike = blurred(votes, 1.0, (15, 15)) > 0  # so steep a blur lets the nearest decide
     guessed = alike | (known & ~sure & nearest_is_alike)
     street = blurred(guessed, 1.1, (9, 9)) > 0.5
-    islands = larger_than(~street & mosaic.seen, SMALLEST_KERBED_M2 / CELL_M**2)
-    street = larger_than(~(larger_than(~street, _ISLAND_CELLS) | islands), _ISLAND_CELLS)
+    holes = holes_in(street, _ISLAND_CELLS)
+    islands = larger_than(holes & mosaic.seen, SMALLEST_KERBED_M2 / CELL_M**2)
+    street = larger_than(street | (holes & ~islands), _ISLAND_CELLS)
     return Roadway(street, known | street)

@@ -9,7 +9,7 @@ import shapely
 from scipy import ndimage
 
 from citynav_bt.perception.ground import CELL_M, Floats, Mosaic, Raster
-from citynav_bt.perception.rasters import Values, gaps_to_m, near
+from citynav_bt.perception.rasters import Values, gaps_to_m, near, thinned
 from citynav_bt.perception.roadway import Roadway
 from citynav_bt.perception.strands import (
     ARM_M,
@@ -29,6 +29,7 @@ LONGEST_GAP_M = 70.0  # of unseen ground between two ends that face each other
 OPEN_WIDTHS = 3.2  # ground that is this many streets wide is an open place
 SHALLOW = math.radians(45)  # streets that fork by less overlap for some way
 LONGEST_OVERLAP_M = 36.0
+LONGEST_ISLAND_M = 60.0
 
 _FAN = [cmath.rect(1, turn) for turn in (0, -0.5, 0.5)]
 _SMOOTHING = np.exp(-0.5 * (np.arange(-6, 7) / 1.5) ** 2)
@@ -47,14 +48,11 @@ class _Tracing:
     """A street's skeleton as lines between forks and ends, without the whiskers."""
 
     def __init__(self, mosaic: Mosaic, street: Raster) -> None:
-        from skimage.morphology import skeletonize
-
         self._mosaic, self._street = mosaic, street
         self._corner = complex(*mosaic.corner)
         self._against = (mosaic.seen | mosaic.solid) & ~street
         self._half_widths_m = gaps_to_m(~street) - 0.25 * CELL_M
-        skeleton = skeletonize(street)
-        skeleton[[0, -1]] = skeleton[:, [0, -1]] = False
+        skeleton = thinned(street)
         self._half_m = float(np.median(self._half_widths_m[skeleton])) if skeleton.any() else 0.0
         self._strands = strands_of(skeleton, mosaic)
         for _ in range(3):
@@ -76,7 +74,7 @@ class _Tracing:
                 continue
             askew = max(_angle_between(back, across + math.pi), _angle_between(onward, across))
             if askew < math.radians(18) + math.atan2(self._half_m, gap_m):
-                spots = as_pairs(np.linspace(one, other, 2 + int(2 * gap_m / CELL_M)))
+                spots = np.linspace(_as_pair(one), _as_pair(other), 2 + int(2 * gap_m / CELL_M))
                 if mosaic.at(self._against, spots).mean() * gap_m < 2 * self._half_m:
                     middle[mosaic.cells(spots)] = True
         return self._street | near(middle, self._half_m) if middle.any() else None
@@ -141,7 +139,23 @@ class _Tracing:
                 groups = {spot: new if group == old else group for spot, group in groups.items()}
             else:
                 strands.append(strand)
-        return groups, strands
+        return groups, self._without_bypasses(groups, strands)
+
+    def _without_bypasses(
+        self, groups: dict[complex, complex], strands: list[Strand]
+    ) -> list[Strand]:
+        """Of the short ways between two forks, keep the widest. The others go round an island."""
+        rivals: dict[frozenset[complex], list[Strand]] = {}
+        for strand in strands:
+            if strand.length_m < LONGEST_ISLAND_M:
+                ends = frozenset((groups[strand.start], groups[strand.end]))
+                rivals.setdefault(ends, []).append(strand)
+        bypasses = set()
+        for ways in rivals.values():
+            if len(ways) > 1:
+                ways.sort(key=lambda way: np.median(self._half_widths_along(way, way.reached_m)))
+                bypasses.update(ways[:-1])
+        return [strand for strand in strands if strand not in bypasses]
 
     def _node(self, arms: list[Strand]) -> Node:
         middle = sum(arm.start for arm in arms) / len(arms)

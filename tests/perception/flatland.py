@@ -23,9 +23,12 @@ class Flatland:
     size: int = 96
     depth_step_m: float = 0.0
     shade: object = None  # a polygon
+    patches: object = None  # and one of other ground with the street's colour
 
     def __post_init__(self):
         self._paved = shapely.MultiLineString(self.lines).buffer(self.width_m / 2)
+        if self.patches:
+            self._paved |= self.patches
         shapely.prepare(self._paved)
 
     def above(self, x, y, height_m, yaw=0.0):

@@ -103,6 +103,18 @@ def test_two_carriageways_that_draw_apart_are_no_junction():
     assert len(streets.graph.of_kind("parting")) == 1
 
 
+@pytest.mark.parametrize(
+    "strip",
+    [[(40, 0), (44, 13), (76, 13), (80, 0)], [(60, 0), (60, 32)]],
+    ids=["round an island", "to one side"],
+)
+def test_a_narrow_strip_of_the_streets_colour_makes_no_junction(strip):
+    world = Flatland(
+        [[(-300, 0), (400, 0)]], width_m=16, patches=shapely.LineString(strip).buffer(2.2)
+    )
+    assert not seen_along(world, until_m=120).junctions
+
+
 def test_a_square_is_an_open_place():
     square = [[(x, -22), (x, 22)] for x in range(80, 125, 4)]
     world = Flatland([[(-300, 0), (400, 0)], [(102, -300), (102, 300)], *square], width_m=7)
