@@ -179,7 +179,8 @@ class _Clues:
         fits = _bell(gaps_m / (ON_IT_M if thing.crossed else NEAR_M))
         if thing.side in ("left", "right"):
             fits = fits * _side_fit(thing.side, right_m)
-        missed = self._missed(thing.what, self.ways.part_way(0.5))
+        on_the_way = np.stack([self.ways.part_way(share) for share in (0.4, 0.8)])
+        missed = self._missed(thing.what, on_the_way).mean(axis=0)
         return np.log(missed + CLUE_ODDS / 2 * (fits @ known.counts))
 
     def _overshot(self, phrase: str) -> Floats:
@@ -222,7 +223,8 @@ class _Clues:
         errors = np.maximum(np.abs(excess) - _COUNT_SLACK, 0) / (1 - _COUNT_SLACK)
         if self.leg.is_a_thing:  # people miscount junctions more often
             errors = 1.3 * errors
-        yield "too_many", (excess > 0) * errors * np.log(MISCOUNT)
+        surplus = MISCOUNT ** (0.25 if self.leg.counts_from_a_thing else 1)
+        yield "too_many", (excess > 0) * errors * np.log(surplus)
         yield "too_few", (excess < 0) * errors * np.log(np.maximum(missed**3, MISCOUNT))
 
     def _picked(self, pick: str) -> Floats:

@@ -16,8 +16,8 @@ from numpy.typing import NDArray
 from scipy.spatial.distance import cdist
 
 from citynav_bt.belief.air_clues import UNDETECTABLE, Known, Surroundings, Ways, clue_features
-from citynav_bt.belief.legs import Leg
-from citynav_bt.belief.relations import middles_of, spots_by, spots_past
+from citynav_bt.belief.legs import Leg, keep_to_streets
+from citynav_bt.belief.relations import middles_of, spots_abreast, spots_by, spots_past
 from citynav_bt.belief.whereabouts import STORIES, Courses, Dreamer, Floats, Whereabouts, bearings
 from citynav_bt.calibration import Weights, weigh
 from citynav_bt.perception.coverage import Places
@@ -210,6 +210,8 @@ class AirSearch:
             spots[rows] = spots_by(leg.place, track, origins[rows])
             if leg.aim == "passed":
                 spots[rows] = things[rows] = spots_past(track, courses.ends[stories][rows])
+            elif self._goes_by(leg):
+                spots[rows] = spots_abreast(track, origins[rows], headings[rows])
             elif leg.place.relation == "between":
                 spots[rows] = (things[rows] + _partner(track, own, origins[rows])) / 2
 
@@ -233,12 +235,17 @@ class AirSearch:
             features[:, FEATURES.index(name)] = whole[stories, columns]
         return Told(picks, things, corners, spots, headings, scores[stories, columns], features)
 
+    def _goes_by(self, leg: Leg) -> bool:
+        """Say whether the drone keeps to its street at a leg's thing, as it has further to go."""
+        is_beside = leg.aim == "reached" and leg.place.relation in (None, "beside", "beyond")
+        return leg.is_by_street and is_beside and leg is not self.legs[-1]
+
     def _faces(self, leg: Leg, lengths_m: Floats) -> NDArray[np.bool_]:
         """Say which stories end a leg heading for its place. A street goes by what is beside it."""
         if leg.aim == "faced":
             return lengths_m > 0
         is_far = lengths_m > 2 * BLUR_M
-        if not leg.is_a_thing or not any(each.is_by_street for each in self.legs):
+        if not leg.is_a_thing or not keep_to_streets(self.legs):
             return is_far
         return is_far & (self.dreamer.rng.random(STORIES) < FLOWN_AT * (not leg.is_by_street))
 

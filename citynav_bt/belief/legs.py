@@ -1,7 +1,7 @@
 """A plan as legs: the moves that lead to each place which has to be found, and the clues to it."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import takewhile
 from typing import Literal
@@ -77,6 +77,11 @@ class Leg:
         return self.aim == "stretch" and self.along is not None
 
     @property
+    def counts_from_a_thing(self) -> bool:
+        """Whether it may be like "pass the bank, and take the first left"."""
+        return self.aim == "junction" and bool(self.aside)
+
+    @property
     def first_turn(self) -> float | None:
         """The turn with which it sets out, unless that is by the compass or toward the start."""
         turns = list(takewhile(lambda move: not isinstance(move, Travel), self.moves))
@@ -106,6 +111,11 @@ def legs_of(plan: Plan, is_road: IsRoad) -> list[Leg]:
                     legs[-1] = replace(legs[-1], then_turn=event.angle)
                 moves.append(event)
     return legs
+
+
+def keep_to_streets(legs: Iterable[Leg]) -> bool:
+    """Say whether some legs are of a plan that goes by roads or blocks."""
+    return any(leg.is_by_street for leg in legs)
 
 
 def legs_to(phrases: Sequence[str], legs: Sequence[Leg]) -> list[Leg]:

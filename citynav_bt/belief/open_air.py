@@ -13,7 +13,7 @@ from citynav_bt.belief.air_clues import PAIR_M, UNDETECTABLE, Known
 from citynav_bt.belief.air_search import FEATURES, UNSEEN, AirSearch, Indexes, Told
 from citynav_bt.belief.guesses import Belief, Guess, Suspect
 from citynav_bt.belief.hypothesis import Hypothesis, Placement
-from citynav_bt.belief.legs import Leg
+from citynav_bt.belief.legs import Leg, keep_to_streets
 from citynav_bt.belief.street_lines import ONE_JUNCTION_M, StreetLines
 from citynav_bt.belief.whereabouts import STORIES, Floats, Habits, dreamer_for, offsets
 from citynav_bt.calibration import Weights
@@ -102,8 +102,7 @@ def air_search(
     seed: int,
 ) -> AirSearch:
     habits = Habits(**named["habits"])
-    by_streets = any(leg.is_by_street for leg in legs)
-    seen_m = sights.streets.block_m if by_streets and sights.streets else None
+    seen_m = sights.streets.block_m if keep_to_streets(legs) and sights.streets else None
     # A few blocks, some of them wrongly seen, say only so much.
     block_m = scale.block_m or habits.block_m ** (1 / 3) * (seen_m or habits.block_m) ** (2 / 3)
     dreamer = dreamer_for(legs, start, habits, seed, block_m, scale.stretch_m)

@@ -3,6 +3,7 @@
 import numpy as np
 from scipy.spatial.distance import cdist
 
+from citynav_bt.belief.whereabouts import Floats
 from citynav_bt.instruction.plan import Place
 from citynav_bt.perception.coverage import Places
 from citynav_bt.perception.objects import Track
@@ -11,6 +12,7 @@ FLAT_M = 3.0  # a thing no higher is flown over, and landed on
 EDGE_M = 4.0  # from the edge of a thing that is simply reached
 AT_MOST_M = 16.0  # from its middle. A wider thing is reached from above
 GAP_M = 10.0  # from its edge, for "beyond" and the like with no distance
+ABREAST_M = 14.0  # at most, from the edge of a thing that a street goes by
 LOCAL_M = 70.0  # of a river or the like, only this much about the nearest point counts
 
 # Which way from the thing the spot lies: to the right of the way to it, or by the compass.
@@ -55,11 +57,18 @@ def spots_by(place: Place, track: Track, origins: Places) -> Places:
     return np.asarray(middles + outward * _from_middle_m(place, track, edges_m)[:, None])
 
 
-def spots_past(track: Track, wanted: Places) -> Places:
+def spots_past(track: Track, wanted: Places, within_m: float = 2 * EDGE_M) -> Places:
     """Return the spot by a thing that is nearest to each one where a way would pass it."""
     nearest = track.footprint[cdist(wanted, track.footprint).argmin(axis=1)]
     gaps_m = np.linalg.norm(wanted - nearest, axis=1, keepdims=True)
-    return np.asarray(nearest + (wanted - nearest) * 2 * EDGE_M / np.maximum(gaps_m, 2 * EDGE_M))
+    return np.asarray(nearest + (wanted - nearest) * within_m / np.maximum(gaps_m, within_m))
+
+
+def spots_abreast(track: Track, origins: Places, headings: Floats) -> Places:
+    """Return where each straight way comes level with a thing, or the nearest that is by it."""
+    ahead = np.column_stack([np.cos(headings), np.sin(headings)])
+    ahead_m = ((middles_of(track, origins) - origins) * ahead).sum(axis=1, keepdims=True)
+    return spots_past(track, origins + ahead * ahead_m, ABREAST_M)
 
 
 def _from_middle_m(place: Place, track: Track, edges_m: Places) -> Places:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from citynav_bt.belief.legs import Face, Home, Leg, Move, Travel, Turn
+from citynav_bt.belief.legs import Face, Home, Leg, Move, Travel, Turn, keep_to_streets
 from citynav_bt.geometry import Pose
 from citynav_bt.perception.coverage import Places
 
@@ -15,6 +15,7 @@ STORIES = 1500
 ASIDE_M = 12.0  # a landmark stands beside the way, not on it
 ASTRAY_REACH = 1.5  # a misread leg may have held several stretches
 AT_THE_CORNER = 0.4  # the chance that a thing named straight after a junction stands there
+BLOCKS_BEFORE = (0, 0, 0, 1, 1, 2)  # a thing that is passed, from which junctions may be counted
 SIDE_ANGLE = math.radians(100)  # at most, of a thing "on your left", with nothing else to go on
 
 Floats = NDArray[np.float64]
@@ -159,7 +160,10 @@ class Dreamer:
         spread = habits.blocks_spread if travel.blocks else habits.metres_spread
         if leg.aim == "stretch" and not travel.blocks:
             spread = 0.0  # nothing is to be found there, so the length is all that places it
-        stated_m = travel.distance_m + travel.blocks * self.block_m
+        blocks = travel.blocks
+        if leg.counts_from_a_thing:
+            blocks = blocks + self.rng.choice(BLOCKS_BEFORE, STORIES)
+        stated_m = travel.distance_m + blocks * self.block_m
         return stated_m * self._factors(spread)
 
     def _factors(self, spread: float) -> Floats:
@@ -176,7 +180,7 @@ def dreamer_for(
     stretch_m: float | None = None,
 ) -> Dreamer:
     """Return one for a plan's legs. A length that is left out comes from the habits."""
-    by_streets = any(leg.is_by_street for leg in legs)
+    by_streets = keep_to_streets(legs)
     block_m = block_m or habits.block_m
     stretch_m = stretch_m or block_m * (habits.stretch_blocks if by_streets else habits.open_blocks)
     turns_told = by_streets or any(isinstance(move, Turn) for leg in legs for move in leg.moves)

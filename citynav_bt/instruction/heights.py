@@ -1,7 +1,7 @@
 """The heights that a plan's climbs lead to."""
 
 from collections.abc import Iterable
-from itertools import takewhile
+from itertools import dropwhile, takewhile
 
 from citynav_bt.instruction.plan import Plan, Step
 
@@ -40,6 +40,13 @@ def climbs_before(plan: Plan, index: int) -> bool:
     vague = (Step(do="climb"), Step(do="climb", down=True))
     steps = [step for step in plan.steps[: max(index, 0)] if step not in vague]
     return [step.do for step in steps if step.do in ("climb", "land")][-1:] == ["climb"]
+
+
+def changes_height(plan: Plan, index: int) -> bool:
+    """As `climbs_before`, but a vague climb counts too, once the drone is on its way."""
+    on_its_way = dropwhile(lambda step: step.do != "go", plan.steps[: max(index, 0)])
+    moves = [step.do for step in on_its_way if step.do in ("climb", "land")]
+    return climbs_before(plan, index) or moves[-1:] == ["climb"]
 
 
 def take_off_steps(plan: Plan, height_m: float) -> list[Step]:

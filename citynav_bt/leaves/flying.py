@@ -4,6 +4,8 @@ import math
 
 from pydantic import Field, NonNegativeFloat
 
+from citynav_bt.belief.legs import keep_to_streets, legs_of
+from citynav_bt.belief.roads import is_road
 from citynav_bt.geometry import Action
 from citynav_bt.instruction.heights import height_after, opens_downward, take_off_steps
 from citynav_bt.instruction.plan import NO_PLAN, Plan
@@ -35,6 +37,9 @@ class TakeOff(Leaf):
             26, description="How far above the ground, where it is left to a plan that gives none."
         )
         street_m: NonNegativeFloat = Field(8, description="The same along streets, seen or mapped.")
+        over_streets_m: NonNegativeFloat = Field(
+            20, description="The same through the air, for a plan that goes by roads or blocks."
+        )
 
     is_motion = True
 
@@ -69,6 +74,8 @@ class TakeOff(Leaf):
     def _unstated_m(self) -> float:
         if self.by_streets:
             return self.args.street_m
+        if keep_to_streets(legs_of(self.plan, is_road)):
+            return self.args.over_streets_m
         climbs = any(step.do == "climb" for step in take_off_steps(self.plan, 0.0))
         return self.args.unstated_m if climbs or self.landmarks != () else OFF_THE_GROUND_M
 

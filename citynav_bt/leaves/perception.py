@@ -1,11 +1,13 @@
 """Leaves that look at the world."""
 
 import math
+from contextlib import suppress
 from dataclasses import replace
 from typing import Annotated, Literal
 
 from pydantic import Field, PositiveInt
 
+from citynav_bt.geometry import View
 from citynav_bt.leaves.agent import Agent
 from citynav_bt.leaves.leaf import (
     AskingArgs,
@@ -22,6 +24,7 @@ from citynav_bt.perception import Scene, perceive
 from citynav_bt.perception.scene import Captioning
 from citynav_bt.planning.landmark import Landmarks, phrases_to_find
 from citynav_bt.planning.search import Gaze
+from citynav_bt.sim.simulator import CannotTiltError
 
 WHEN_NEEDED = "when_needed"
 
@@ -59,9 +62,7 @@ class Perceive(Leaf):
     scene = Writes(Scene)
 
     def step(self, agent: Agent) -> Outcome:
-        turns = [heading - agent.pose.yaw for heading in self.gaze.headings]
-        turns = turns or [math.radians(turn) for turn in self.args.turns_deg]
-        views = take_views(agent, turns, self.args.pitch_deg)
+        views = self._views(agent)
         sought = self.landmarks if self.args.passed else self.landmarks[self.progress :]
         args, phrases = self.args, phrases_to_find(sought)
         scene = perceive(
@@ -79,3 +80,11 @@ class Perceive(Leaf):
             scene = replace(scene, put_off=later)
         self.scene = scene
         return success(f"{len(scene.sightings)} sightings in {len(views)} views")
+
+    def _views(self, agent: Agent) -> list[View]:
+        turns = [heading - agent.pose.yaw for heading in self.gaze.headings]
+        turns = turns or [math.radians(turn) for turn in self.args.turns_deg]
+        if self.gaze.pitch and not self.args.pitch_deg:
+            with suppress(CannotTiltError):
+                return agent.drone.look_tilted(turns, self.gaze.pitch)
+        return take_views(agent, turns, self.args.pitch_deg)

@@ -1,10 +1,9 @@
-"""Leaves that keep the drone off the walls and the ground."""
+"""The leaf that keeps the drone off the walls."""
 
 from dataclasses import replace
 
 from pydantic import Field, PositiveFloat
 
-from citynav_bt.instruction.plan import NO_PLAN, Plan
 from citynav_bt.leaves.agent import Agent
 from citynav_bt.leaves.leaf import (
     SUCCESS,
@@ -16,13 +15,10 @@ from citynav_bt.leaves.leaf import (
     failure,
     success,
 )
-from citynav_bt.leaves.motion import Motion, MotionArgs
 from citynav_bt.perception import Scene
 from citynav_bt.perception.obstacles import Obstacles
 from citynav_bt.planning.guard import Guard
-from citynav_bt.planning.manoeuvres import Actions, Manoeuvres
 from citynav_bt.planning.route import Route
-from citynav_bt.tree.leaf import Status
 
 
 class AvoidObstacles(Leaf):
@@ -58,21 +54,3 @@ class AvoidObstacles(Leaf):
         if not is_clear:
             return failure("no clear way over or round")
         return success("rerouted") if rerouted else SUCCESS
-
-
-class Land(Motion):
-    """Descends to just above the surface seen below, if the instruction ends with a landing."""
-
-    class Args(MotionArgs):
-        clearance_m: PositiveFloat = Field(2.0, description="The nearest to come to anything.")
-
-    plan = Reads(Plan, default=NO_PLAN)
-
-    def step(self, agent: Agent) -> Outcome:
-        if not self.plan.lands:
-            return success("the instruction asks for no landing")
-        outcome = super().step(agent)
-        return success(outcome.reason) if outcome.status is Status.FAILURE else outcome
-
-    def actions(self, agent: Agent, move: Manoeuvres) -> Actions:
-        yield from move.touch_down()

@@ -1,4 +1,4 @@
-"""Planners that act on the belief: where to look, what to fly to, and where to search."""
+"""Planners that act on the belief: what to fly to and where to search."""
 
 from collections import Counter
 from dataclasses import replace
@@ -6,11 +6,11 @@ from dataclasses import replace
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 
 from citynav_bt.belief.guesses import Belief, Guess, Suspect
+from citynav_bt.belief.legs import keep_to_streets
 from citynav_bt.geometry import Position, ground_distance
-from citynav_bt.instruction.heights import climbs_before
+from citynav_bt.instruction.heights import changes_height, climbs_before
 from citynav_bt.instruction.plan import NO_PLAN, Plan
 from citynav_bt.leaves.leaf import (
-    SUCCESS,
     Agent,
     Leaf,
     LeafArgs,
@@ -26,16 +26,14 @@ from citynav_bt.planning.approach import (
     PLAIN,
     Confirmation,
     doubt,
-    likely_tracks,
     unconfirmed,
     way_to_end,
     way_to_vantage,
 )
 from citynav_bt.planning.route import Route, Visit
-from citynav_bt.planning.search import Gaze, best_gaze, best_viewpoint
-from citynav_bt.planning.ways import Way, clear_of, cut, length_of
+from citynav_bt.planning.search import LATER, best_viewpoint
+from citynav_bt.planning.ways import at_height, cut, length_of
 
-LATER = 0.4  # what finding a landmark is worth, against finding the one before it
 SPARE_HEIGHT_M = 14.0  # any higher, and a near object drops out of a level camera's frame
 OVER_M = 6.0
 VIEW_OVER_M = 12.0
@@ -55,38 +53,12 @@ def _over_roofs(height_m: float, most_m: float, objects: ObjectMap) -> float:
     return max(height_m, min(objects.coverage.roofs_m + VIEW_OVER_M, most_m))
 
 
-def _level(way: Way, z: float) -> tuple[Position, ...]:
-    return tuple((x, y, z) for x, y in way[1:])
-
-
-class AimCamera(Leaf):
-    """Chooses the few views worth taking: of the object in doubt, and of the likeliest places."""
-
-    class Args(LeafArgs):
-        min_gain: float = Field(
-            0.02, ge=0, le=1, description="The chance of finding a landmark that is worth a view."
-        )
-
-    belief = Reads(Belief)
-    progress = Reads(int)
-    target = Reads(Suspect | None, default=None)
-    gaze = Writes(Gaze)
-
-    _last_target: Suspect | None = None
-
-    def step(self, agent: Agent) -> Outcome:
-        pose, first = agent.pose, []
-        if self.target is not None and self.target is not self._last_target:
-            self._last_target = self.target
-            first.append(pose.yaw + pose.bearing_to(self.target.track.position))
-        places, chances = self.belief.unseen(self.progress, LATER)
-        self.gaze = best_gaze(pose, places, chances, first, self.args.min_gain)
-        return success(str(self.gaze))
-
-
 class _Cruising(LeafArgs):
     height_m: PositiveFloat = Field(
         24, description="The least height above the ground, until the plan gives another."
+    )
+    over_streets_m: PositiveFloat = Field(
+        20, description="The height for a plan that goes by roads or blocks, until it gives one."
     )
 
 
@@ -97,16 +69,23 @@ class _LegPlanner(Leaf):
     objects = Updates(ObjectMap)
     route = Writes(Route)
 
+    def __init__(self) -> None:
+        self._set_out_at: dict[int, float] = {}  # by landmark, the z before any search for it
+
+    def start(self, agent: Agent) -> None:
+        self._set_out_at.setdefault(self.progress, agent.pose.z)
+
     def _cruising_z(self, agent: Agent, guess: Guess, *, to_see: bool = False) -> float:
         """Keep the drone's height where it will do, since each climb or descent costs actions."""
         assert isinstance(self._args, _Cruising)
+        if keep_to_streets(each.leg for each in self.belief.guesses):
+            if changes_height(self.plan, guess.leg.index):
+                return self._set_out_at[self.progress]
+            return _z_at(self._args.over_streets_m, agent, self.objects)
         height_m = self._args.height_m
         lowest_z = _z_at(height_m, agent, self.objects)
         if climbs_before(self.plan, guess.leg.index):
-            must_rise = to_see and not guess.leg.is_by_street
-            return min(agent.pose.z, lowest_z + SPARE_HEIGHT_M / 2) if must_rise else agent.pose.z
-        if guess.leg.is_by_street:  # from higher, the junction below is out of the frame
-            return lowest_z
+            return min(agent.pose.z, lowest_z + SPARE_HEIGHT_M / 2) if to_see else agent.pose.z
         highest_m = _over_roofs(height_m, 2 * height_m, self.objects) + SPARE_HEIGHT_M
         return min(lowest_z, max(agent.pose.z, _z_at(highest_m, agent, self.objects)))
 
@@ -123,6 +102,7 @@ class FollowDirections(_LegPlanner):
         most_hops: PositiveInt = Field(4, description="After so many it takes the likeliest place.")
 
     def __init__(self) -> None:
+        super().__init__()
         self._hops: Counter[int] = Counter()  # by landmark
 
     def step(self, agent: Agent) -> Outcome:
@@ -135,11 +115,14 @@ class FollowDirections(_LegPlanner):
         way = way_to_end(agent.pose, guess, placement, self.objects)
         z, what = self._cruising_z(agent, guess, to_see=True), guess.leg.place.what
         self._hops[self.progress] += 1
-        may_hop = not is_sure and self._hops[self.progress] <= self.args.most_hops
+        # What follows the last junction counts from its arms, which show only from there.
+        is_last = len(ahead) == 1 and guess.leg.aim == "junction"
+        may_hop = (is_last or not is_sure) and self._hops[self.progress] <= self.args.most_hops
         if may_hop and length_of(way) > self.args.hop_m / 3:
-            self.route = Route(_level(cut(way, min(length_of(way), self.args.hop_m)), z))
+            hop_m = length_of(way) if is_sure else min(length_of(way), self.args.hop_m)
+            self.route = Route(at_height(cut(way, hop_m), z))
             return success(f"toward the {what}")
-        waypoints = _level(way, z)
+        waypoints = at_height(way, z)
         self.route = Route(waypoints, (Visit(self.progress, waypoints[-1]),))
         if len(ahead) == 1:
             agent.note_guess(guess.sureness < SURE)
@@ -184,6 +167,7 @@ class ApproachLandmark(_LegPlanner):
     target = Writes(Suspect | None)
 
     def __init__(self) -> None:
+        super().__init__()
         self._doubted: Counter[int] = Counter()  # by landmark, once it was confirmed
         self._searches: Counter[int] = Counter()
 
@@ -249,7 +233,7 @@ class ApproachLandmark(_LegPlanner):
             z = min(z, suspect.track.top_z - OVER_M)
         elif relation == "under":
             z = _z_at(UNDER_M, agent, self.objects)
-        waypoints = _level(way, z)
+        waypoints = at_height(way, z)
         self.route = Route(waypoints, (Visit(landmark, suspect.track.position, waypoints[-1]),))
         self.target = None
         if landmark + 1 == len(self.belief.guesses):
@@ -259,7 +243,7 @@ class ApproachLandmark(_LegPlanner):
     def _inspect(self, agent: Agent, guess: Guess, suspect: Suspect) -> Outcome:
         suspect.track.inspections += 1
         z = self._cruising_z(agent, guess, to_see=True)
-        self.route = Route(_level(way_to_vantage(agent.pose, suspect), z))
+        self.route = Route(at_height(way_to_vantage(agent.pose, suspect), z))
         self.target = suspect
         return success(f"for a closer look at '{suspect.track.phrase}' ({suspect.chance:.0%})")
 
@@ -304,33 +288,6 @@ class SearchUnseen(Leaf):
         return success(f"{ground_distance(agent.pose.position, waypoint):.0f} m to a viewpoint")
 
 
-class KeepClear(Leaf):
-    """Bends the route round the things that the plan says to avoid."""
-
-    class Args(LeafArgs):
-        margin_m: PositiveFloat = Field(30, description="How far from their edges to keep.")
-        min_chance: float = Field(
-            0.2, gt=0, le=1, description="How like its phrase an object must be, to be avoided."
-        )
-
-    plan = Reads(Plan)
-    objects = Reads(ObjectMap)
-    route = Updates(Route)
-
-    def step(self, agent: Agent) -> Outcome:
-        reached = {step.to.what for step in self.plan.steps if step.to}
-        phrases = {thing.what for step in self.plan.steps for thing in step.avoiding} - reached
-        way = first = [(x, y) for x, y, _ in (agent.pose.position, *self.route.waypoints)]
-        for phrase in sorted(phrases) if self.route.waypoints else ():
-            for track in likely_tracks(self.objects, phrase, self.args.min_chance):
-                way = clear_of(way, track.footprint, self.args.margin_m)
-        if way == first:
-            return SUCCESS
-        z = min(z for _, _, z in self.route.waypoints)
-        self.route = replace(self.route, waypoints=_level(way, z))
-        return success("round what is to be avoided")
-
-
 class PlanBestGuess(Leaf):
     """Plans a route to where the plan is likeliest to end, however unlikely that is."""
 
@@ -346,6 +303,6 @@ class PlanBestGuess(Leaf):
         agent.note_guess(True)
         best, pose = self.belief.hypotheses[0], agent.pose
         way = [(pose.x, pose.y), best.end]
-        waypoints = _level(cut(way, length_of(way) - self.args.standoff_m), pose.z)
+        waypoints = at_height(cut(way, length_of(way) - self.args.standoff_m), pose.z)
         self.route = Route(waypoints, (Visit(len(self.belief.guesses) - 1, waypoints[-1]),))
         return success(repr(best))

@@ -13,10 +13,12 @@ from citynav_bt.perception.objects import SECOND_PLACE_M, Track
 from citynav_bt.planning.ways import Way, circling, cut, following, length_of, way_on
 
 VANTAGE_M = 48.0  # near enough for a clear picture, far enough for a level camera to frame it
+NEAREST_M = 40.0  # from nearer than this, a second place on the way would be too near
 SIDESTEP = math.radians(30)  # round the object, for a second place at the same range
 MOST_TRIES = 2  # at a second look; an object that stays out of sight is judged as it is
 NEARBY_M = 90.0  # a look or two would not find a rival much further off
 PLAIN = 0.8  # a thing that is less like its phrase than this is worth a wider search first
+CERTAIN, FURTHER = 0.97, 1.4  # a thing so like its phrase is confirmed from that much further
 LIKELY = 0.4  # the chance at which a thing is followed
 
 
@@ -28,7 +30,7 @@ class Confirmation:
     within_m: float
 
     def holds(self, track: Track) -> bool:
-        near_m = self.within_m + track.width_m / 2
+        near_m = self.within_m * (FURTHER if track.chance >= CERTAIN else 1) + track.width_m / 2
         seen_well = track.places_seen_from >= self.places and track.nearest_m <= near_m
         return seen_well or track.inspections >= MOST_TRIES
 
@@ -75,6 +77,8 @@ def way_to_vantage(pose: Pose, suspect: Suspect) -> Way:
     way = cut(way, length_of(way) - range_m)
     if math.dist(way[-1], here) >= 1.5 * SECOND_PLACE_M:
         return way
+    if track.chance >= PLAIN and ground_distance(pose.position, track.position) > NEAREST_M:
+        return cut([here, track.position[:2]], 1.3 * SECOND_PLACE_M)  # which is on the way
     return [here, _sidestep(track, pose, range_m)]
 
 

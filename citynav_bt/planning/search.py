@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from citynav_bt.geometry import STEP_M, TURN, Pose, Position, ground_distance
 from citynav_bt.perception.coverage import Places, spotting_chance
+from citynav_bt.perception.objects import Track
 
 HALF_VIEW = math.radians(40)  # a little under half of the usual 90 degrees, so that views overlap
 HEADINGS = np.arange(24) * TURN
@@ -17,7 +18,10 @@ HOPS_M = (45, 70, 100, 140, 190)
 MOST_PLACES = 1500
 ANYWAY = 0.3  # what a metre toward the places costs, against one out of the way
 LOOK_COST = 28  # in actions: what a stop to look around is taken to be worth
-UNDERFOOT_M = 30.0  # a level camera does not see the ground nearer than this
+UNDERFOOT_M = 25.0  # the ground nearer than this is left out of the frame
+FOOT_BELOW = math.radians(35)  # how far under a view's middle that ground is to show
+TILT_STEP = math.radians(5)
+LATER = 0.4  # what finding a landmark is worth, against finding the one before it
 
 
 @dataclass(frozen=True)
@@ -25,9 +29,11 @@ class Gaze:
     """The compass headings in which to take views."""
 
     headings: tuple[float, ...]
+    pitch: float = 0.0  # above the horizon, for a camera that can tilt
 
     def __repr__(self) -> str:
-        return ", ".join(f"{math.degrees(heading) % 360:.0f}°" for heading in self.headings)
+        headings = ", ".join(f"{math.degrees(each) % 360:.0f}°" for each in self.headings)
+        return f"{headings}, {-math.degrees(self.pitch):.0f}° down" if self.pitch else headings
 
 
 def best_gaze(
@@ -57,6 +63,17 @@ def best_gaze(
         headings.append(heading)
         gains = gains * ~framed(heading)
     return Gaze(tuple(headings))
+
+
+def best_pitch(pose: Pose, ground_z: float | None, inspected: Track | None) -> float:
+    """Return the tilt that frames the ground near the drone, and an object's foot."""
+    if ground_z is None:
+        return 0.0
+    range_m = UNDERFOOT_M
+    if inspected is not None:
+        range_m = min(range_m, float(inspected.extent.gaps_m(np.array([[pose.x, pose.y]]))[0]))
+    tilt = math.atan2(ground_z - pose.z, range_m) - FOOT_BELOW
+    return -max(round(tilt / TILT_STEP), 0) * TILT_STEP
 
 
 def best_viewpoint(

@@ -9,6 +9,7 @@ from scipy.sparse.csgraph import dijkstra
 from scipy.spatial.distance import cdist
 
 from citynav_bt.belief.hypothesis import Spot
+from citynav_bt.geometry import Position
 from citynav_bt.memory.polyline import corners
 from citynav_bt.perception.coverage import Places
 
@@ -28,6 +29,11 @@ def way_on(here: Spot, path: Sequence[Spot]) -> Way:
         return [here, path[-1]]
     latest = np.flatnonzero(gaps_m <= gaps_m.min() + SMOOTH_M)[-1]
     return _smoothed(np.array([here, *path[latest + 1 :]]))
+
+
+def at_height(way: Way, z: float) -> tuple[Position, ...]:
+    """Return a way's waypoints."""
+    return tuple((x, y, z) for x, y in way[1:])
 
 
 def length_of(way: Way) -> float:
@@ -70,6 +76,16 @@ def clear_of(way: Way, footprint: Places, margin_m: float) -> Way:
         crosses = zone.intersects(shapely.LineString([clear[-1], end]))
         clear += _round(clear[-1], end, zone) if crosses else [end]
     return clear
+
+
+def ending_clear_of(way: Way, footprint: Places, margin_m: float) -> Way:
+    """Return a way whose end, if it is near a thing, is moved out to a margin."""
+    zone = shapely.MultiPoint(footprint).convex_hull.buffer(margin_m + 1, quad_segs=3)
+    end = shapely.Point(way[-1])
+    if not zone.contains(end):
+        return way
+    outside = zone.exterior.interpolate(zone.exterior.project(end))
+    return [*way[:-1], (outside.x, outside.y)]
 
 
 def circling(way: Way, middle: Spot) -> Way:

@@ -14,7 +14,7 @@ do:
   - Sequence: {id: advice, do: [Subtree: {tree: parts/advise}]}
   - Reconsider: {id: reconsider}
   - Fallback:
-      - FollowDirections: {id: follow, height_m: 16}  # low enough to see into side streets
+      - FollowDirections: {id: follow, height_m: $height_m, over_streets_m: 16}  # to see into side streets
       - ApproachLandmark: {id: approach, height_m: $height_m}
       - SearchUnseen: {id: search, height_m: $height_m}
       - Sequence:
