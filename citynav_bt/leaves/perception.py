@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Annotated, Literal
 
-from pydantic import Field, PositiveInt
+from pydantic import Field, NonNegativeInt, PositiveInt
 
 from citynav_bt.geometry import View
 from citynav_bt.leaves.agent import Agent
@@ -51,6 +51,9 @@ class Perceive(Leaf):
         passed: bool = Field(False, description="Whether to look for landmarks already reached.")
         min_score: float = Field(0.005, ge=0, le=1, description="Weaker boxes are dropped.")
         boxes: PositiveInt = Field(1, description="The boxes kept of each phrase in each view.")
+        by_colour: NonNegativeInt = Field(
+            0, description="So many more, round things that have the colour which a phrase names."
+        )
 
         @property
         def shows_pictures(self) -> bool:
@@ -74,6 +77,7 @@ class Perceive(Leaf):
             caption_model=args.model,
             min_score=args.min_score,
             boxes_per_phrase=args.boxes,
+            boxes_by_colour=args.by_colour,
         )
         if args.captions == WHEN_NEEDED:
             later = Captioning(args.prompt, args.model, phrases, args.min_score, args.boxes)

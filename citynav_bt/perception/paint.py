@@ -5,12 +5,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
+import cv2
 import numpy as np
 from numpy.typing import NDArray
 from scipy.special import expit
 
 from citynav_bt.geometry import View
-from citynav_bt.models.roles import Mask
+from citynav_bt.models.roles import Box, Mask
+from citynav_bt.models.vision.relief import relief_of
 
 _HUES_DEG = {  # from and to
     "red": (-20, 16),
@@ -24,7 +26,10 @@ _HUES_DEG = {  # from and to
 }
 COLOURS = (*_HUES_DEG, "white", "grey", "black")
 _SOFT_DEG = 3.0
-_PARTLY = (0.1, 0.6)  # with less, a mask is not of that colour, and with more it all is
+_SOUGHT_PX = 200  # at most, along each side of a view that is searched for a colour
+_COMMON, _LEAST_BLOB = 0.1, 0.0006  # as shares of that view
+_PLOT_CELL_M, _PLOT_CELLS = 1.5, 100  # of the grid on which painted things are told apart
+_PARTLY = (0.1, 0.9)  # with less, a mask is not of that colour, and with more it all is
 _SAMPLES = 40  # along each side of a view
 
 
@@ -64,20 +69,59 @@ def _share(shares: Shares, colour: int) -> float:
     return float(_fit(COLOURS[colour], pixels, shares.usual_value).mean())
 
 
+def painted_boxes(view: View, hues: Sequence[str]) -> list[Box]:
+    """Return boxes round what stands and has one of some hues, the largest first.
+
+    A colour that is all over the town marks nothing, and has none.
+    """
+    relief, step = relief_of(view), 1 + view.depth.shape[1] // _SOUGHT_PX
+    standing = (np.isfinite(relief.z) & ~relief.ground)[::step, ::step]
+    painted = np.zeros(standing.shape, np.uint8)
+    painted[standing] = _is_painted(view.rgb[::step, ::step][standing], view, hues)
+    if painted.mean() > _COMMON:
+        return []
+    without_windows = cv2.morphologyEx(painted, cv2.MORPH_CLOSE, np.ones((3, 3), np.uint8))
+    blobs = cv2.connectedComponentsWithStats(without_windows)[2][1:]
+    blobs = blobs[blobs[:, cv2.CC_STAT_AREA] >= _LEAST_BLOB * painted.size]
+    return [
+        (left, top, left + width, top + height)
+        for left, top, width, height, _ in (step * 1.0 * blobs[np.argsort(-blobs[:, -1])]).tolist()
+    ]
+
+
 def painted_part(view: View, mask: Mask, hues: Sequence[str]) -> Mask:
-    """Cut a mask to the columns that have one of some hues: a house may adjoin others."""
-    if not (hues and mask.any()):
+    """Cut a mask to what stands where one of some hues does: a house may adjoin others."""
+    if not hues:
         return mask
-    inside = np.flatnonzero(mask)
-    some = inside[np.random.default_rng(0).integers(len(inside), size=_SAMPLES**2)]
-    rows, columns = np.divmod(some, mask.shape[1])
-    pixels, usual_value = view.rgb[rows, columns], _usual_value(view)
-    is_painted = np.max([_fit(hue, pixels, usual_value) for hue in hues], axis=0) > 0.5
+    rows, columns = np.nonzero(mask & np.isfinite(view.depth))
+    if not len(rows):
+        return mask
+    some = np.random.default_rng(0).integers(len(rows), size=_SAMPLES**2)
+    is_painted = _is_painted(view.rgb[rows[some], columns[some]], view, hues)
     if not _PARTLY[0] < is_painted.mean() < _PARTLY[1]:
         return mask
-    first, last = np.percentile(columns[is_painted], (1, 99))
-    across = np.arange(mask.shape[1])
-    return np.asarray(mask & (across >= first - 1) & (across <= last + 1))
+    spots = view.lift(rows, columns)[:, :2]
+    is_kept = _on_the_plot_of(spots[some[is_painted]], spots)
+    part = np.zeros_like(mask)
+    part[rows[is_kept], columns[is_kept]] = True
+    return part
+
+
+def _is_painted(pixels: NDArray[np.uint8], view: View, hues: Sequence[str]) -> Mask:
+    return np.asarray(np.max([_fit(hue, pixels, _usual_value(view)) for hue in hues], axis=0) > 0.5)
+
+
+def _on_the_plot_of(painted: NDArray[np.float64], spots: NDArray[np.float64]) -> Mask:
+    """Tell which spots lie within the outline of the largest group of the painted ones."""
+    cell_m = max(_PLOT_CELL_M, float(np.ptp(painted, axis=0).max()) / _PLOT_CELLS)
+    corner, side = painted.min(axis=0) - 3 * cell_m, _PLOT_CELLS + 7
+    own = ((painted - corner) / cell_m).astype(np.int32)
+    grid, brush = np.zeros((side, side), np.uint8), np.ones((3, 3), np.uint8)
+    grid[*own.T] = 1
+    groups = cv2.connectedComponents(cv2.dilate(grid, brush))[1][*own.T]
+    outline = cv2.convexHull(own[groups == np.bincount(groups).argmax(), ::-1].copy())
+    plot = cv2.dilate(cv2.fillConvexPoly(np.zeros_like(grid), outline, 1), brush)
+    return np.asarray(plot[*((spots - corner) / cell_m).clip(0, side - 1).astype(np.intp).T] > 0)
 
 
 def _fit(colour: str, pixels: NDArray[np.uint8], usual_value: float) -> NDArray[np.float64]:

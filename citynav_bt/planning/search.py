@@ -14,7 +14,7 @@ from citynav_bt.perception.objects import Track
 
 HALF_VIEW = math.radians(40)  # a little under half of the usual 90 degrees, so that views overlap
 HEADINGS = np.arange(24) * TURN
-HOPS_M = (45, 70, 100, 140, 190)
+HOPS_M = (45, 70, 100, 130)  # a longer one could pass a small thing unseen
 MOST_PLACES = 1500
 ANYWAY = 0.3  # what a metre toward the places costs, against one out of the way
 LOOK_COST = 28  # in actions: what a stop to look around is taken to be worth
@@ -65,7 +65,7 @@ def best_gaze(
     return Gaze(tuple(headings))
 
 
-def best_pitch(pose: Pose, ground_z: float | None, inspected: Track | None) -> float:
+def best_pitch(pose: Pose, ground_z: float | None, inspected: Track | None = None) -> float:
     """Return the tilt that frames the ground near the drone, and an object's foot."""
     if ground_z is None:
         return 0.0
