@@ -37,3 +37,9 @@ def plan_of_places(phrases: Sequence[str]) -> Plan:
     """Return the plan that goes to each thing in turn, and says nothing of the way."""
     places = [Place(what=phrase[:LONGEST_PHRASE]) for phrase in phrases[:MOST_STEPS]]
     return Plan(steps=tuple(Step(do="go", to=place) for place in places))
+
+
+def picked_phrases(plan: Plan) -> list[str]:
+    """Return, in lower case, the places that a plan tells apart from others of their kind."""
+    places = [(step.to, step.near) for step in plan.steps if step.to]
+    return [to.what.casefold() for to, near in places if to.pick or to.count or near]

@@ -8,6 +8,8 @@ from typing import Annotated, Literal
 from pydantic import Field, NonNegativeInt, PositiveInt
 
 from citynav_bt.geometry import View
+from citynav_bt.instruction.landmarks import picked_phrases
+from citynav_bt.instruction.plan import NO_PLAN, Plan
 from citynav_bt.leaves.agent import Agent
 from citynav_bt.leaves.leaf import (
     AskingArgs,
@@ -51,6 +53,9 @@ class Perceive(Leaf):
         passed: bool = Field(False, description="Whether to look for landmarks already reached.")
         min_score: float = Field(0.005, ge=0, le=1, description="Weaker boxes are dropped.")
         boxes: PositiveInt = Field(1, description="The boxes kept of each phrase in each view.")
+        like_boxes: PositiveInt | None = Field(
+            None, description="The same, for a thing that the plan picks from others like it."
+        )
         by_colour: NonNegativeInt = Field(
             0, description="So many more, round things that have the colour which a phrase names."
         )
@@ -59,6 +64,7 @@ class Perceive(Leaf):
         def shows_pictures(self) -> bool:
             return bool(self.captions) and self.model is not None  # a captioner always sees
 
+    plan = Reads(Plan, default=NO_PLAN)
     landmarks = Reads(Landmarks, default=())
     progress = Reads(int, default=0)
     gaze = Reads(Gaze, default=Gaze(()))
@@ -78,6 +84,7 @@ class Perceive(Leaf):
             min_score=args.min_score,
             boxes_per_phrase=args.boxes,
             boxes_by_colour=args.by_colour,
+            boxes_of=dict.fromkeys(picked_phrases(self.plan), args.like_boxes or args.boxes),
         )
         if args.captions == WHEN_NEEDED:
             later = Captioning(args.prompt, args.model, phrases, args.min_score, args.boxes)

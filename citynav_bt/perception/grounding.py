@@ -1,8 +1,8 @@
 """Caption, ground, segment, project: from a panorama to objects with places."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -26,6 +26,26 @@ MOST_BY_COLOUR = 0.05  # the score of a box that no detector gave
 BOXED_IOU = 0.25
 
 
+@dataclass(frozen=True)
+class _Quota:
+    """Which of a view's boxes are kept."""
+
+    min_score: float
+    per_phrase: int
+    by_colour: int = 0
+    of_phrase: Mapping[str, int] = field(default_factory=dict)
+
+    def best(self, detections: Iterable[Detection]) -> list[Detection]:
+        taken: Counter[str] = Counter()
+        kept = []
+        for each in sorted(detections, key=lambda each: -each.score):
+            most = self.of_phrase.get(each.phrase.casefold(), self.per_phrase)
+            if each.score >= self.min_score and taken[each.phrase] < most:
+                taken[each.phrase] += 1
+                kept.append(each)
+        return kept
+
+
 def perceive(
     pose: Pose,
     views: Sequence[View],
@@ -37,14 +57,18 @@ def perceive(
     min_score: float = 0.0,
     boxes_per_phrase: int = 1,
     boxes_by_colour: int = 0,
+    boxes_of: Mapping[str, int] | None = None,
 ) -> Scene:
-    """Ground some phrases in every view and, given a prompt, each view's own captions too."""
+    """Ground some phrases in every view and, given a prompt, each view's own captions too.
+
+    `boxes_of` gives some phrases another number of boxes.
+    """
     captions: list[tuple[str, ...]] = [() for _ in views]
     if caption_prompt is not None:
         captions = _captions(views, models, caption_prompt, caption_model)
     wanted = [_distinct([*phrases, *caption]) for caption in captions]
-    sightings = _ground(views, wanted, models, min_score, boxes_per_phrase, boxes_by_colour)
-    return Scene(pose, tuple(views), sightings)
+    quota = _Quota(min_score, boxes_per_phrase, boxes_by_colour, boxes_of or {})
+    return Scene(pose, tuple(views), _ground(views, wanted, models, quota))
 
 
 @dataclass(frozen=True)
@@ -72,7 +96,7 @@ def with_captions(scene: Scene, how: Captioning, captions: Captions, models: Mod
         _distinct([*grounded, *captions.toward(view.camera.yaw)])[len(grounded) :]
         for view in scene.views
     ]
-    more = _ground(scene.views, wanted, models, how.min_score, how.boxes_per_phrase)
+    more = _ground(scene.views, wanted, models, _Quota(how.min_score, how.boxes_per_phrase))
     return Scene(scene.pose, scene.views, scene.sightings + more)
 
 
@@ -87,18 +111,16 @@ def _ground(
     views: Sequence[View],
     phrases_by_view: Sequence[Sequence[str]],
     models: Models,
-    min_score: float,
-    boxes_per_phrase: int,
-    boxes_by_colour: int = 0,
+    quota: _Quota,
 ) -> tuple[Sighting, ...]:
     if shown := [view.rgb for view, wanted in zip(views, phrases_by_view, strict=True) if wanted]:
         expect_images(models.detector, shown)
     sightings: list[Sighting] = []
     for index, (view, wanted) in enumerate(zip(views, phrases_by_view, strict=True)):
         found = models.detector.detect(view.rgb, wanted) if wanted else []
-        kept = _best(found, min_score, boxes_per_phrase)
-        for phrase in wanted if boxes_by_colour else ():
-            kept += _by_colour(view, phrase, kept)[:boxes_by_colour]
+        kept = quota.best(found)
+        for phrase in wanted if quota.by_colour else ():
+            kept += _by_colour(view, phrase, kept)[: quota.by_colour]
         if kept:
             sightings += _lifted(view, index, kept, models.segmenter)
     return tuple(sightings)
@@ -137,13 +159,3 @@ def _distinct(phrases: Iterable[str]) -> list[str]:
     for phrase in phrases:
         spellings.setdefault(phrase.casefold(), phrase)
     return list(spellings.values())
-
-
-def _best(detections: Iterable[Detection], min_score: float, per_phrase: int) -> list[Detection]:
-    taken: Counter[str] = Counter()
-    kept = []
-    for detection in sorted(detections, key=lambda each: -each.score):
-        if detection.score >= min_score and taken[detection.phrase] < per_phrase:
-            taken[detection.phrase] += 1
-            kept.append(detection)
-    return kept
