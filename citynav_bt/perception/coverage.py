@@ -11,7 +11,10 @@ CELL_M = 10.0
 CELLS = 540  # a side of the grid: more than 500 actions can fly from its middle
 SURE_SPOTTING = 0.8  # the chance that a detector spots a landmark near by and in plain view
 HALF_SPOTTING_M = 120.0  # the range at which that chance has halved
-HEIGHTS_M = (4.0, 14.0)  # of a low and a tall landmark's middle
+LOW_M, TALL_M = 4.0, 14.0  # the heights of a low and a tall landmark's middle
+# What a landmark may be like: the height of its middle, how much further off it seems, and the
+# chance of that. The last is small, or hard for the detector, and shows only from near by.
+SORTS = ((LOW_M, 1.0, 0.42), (TALL_M, 1.0, 0.42), (LOW_M, 2.2, 0.16))
 OWN_DEPTH_M = 12.0  # a surface this little in front of a place may be the landmark itself
 HIDDEN_NEAR_M = 70.0  # a place that stays hidden from this near is probably inside a building
 HIDDEN_WORTH = 0.3  # what such a look counts for, against one in plain view
@@ -50,8 +53,8 @@ class Coverage:
 
     def __init__(self, centre: Position) -> None:
         self._corner = np.array(centre[:2]) - CELLS * CELL_M / 2
-        self._missed = np.ones((len(HEIGHTS_M), CELLS, CELLS))
-        self._usually_missed = np.ones((CELLS, CELLS))  # at either height
+        self._missed = np.ones((len(SORTS), CELLS, CELLS))
+        self._usually_missed = np.ones((CELLS, CELLS))  # whatever its sort
         self.ground_z: float | None = None  # as the latest views show it
         self.roofs_m = 0.0  # the height that few things round the latest views rise above
 
@@ -67,16 +70,18 @@ class Coverage:
         cells = np.clip(around + self._cells(np.array([view.camera.position[:2]])), 0, CELLS - 1)
         places = self._corner + (cells + 0.5) * CELL_M
         shown = np.zeros((CELLS, CELLS), dtype=bool)  # what stands there has been seen
-        shown[*self._cells(surfaces[surfaces[:, 2] < self.ground_z - HEIGHTS_M[0], :2]).T] = True
-        for missed, height_m in zip(self._missed, HEIGHTS_M, strict=True):
+        shown[*self._cells(surfaces[surfaces[:, 2] < self.ground_z - LOW_M, :2]).T] = True
+        for height_m in (LOW_M, TALL_M):
             points = np.column_stack([places, np.full(len(places), self.ground_z - height_m)])
             framed, plain = in_plain_view(view, points)
             plain |= shown[cells[:, 0], cells[:, 1]]
             range_m = np.linalg.norm(points - view.camera.position, axis=1)
             worth = np.where(plain, 1, HIDDEN_WORTH * (framed & (range_m < HIDDEN_NEAR_M)))
-            missed[cells[:, 0], cells[:, 1]] *= 1 - worth * spotting_chance(range_m)
+            for missed, (own_m, further, _) in zip(self._missed, SORTS, strict=True):
+                if own_m == height_m:
+                    missed[*cells.T] *= 1 - worth * spotting_chance(further * range_m)
         near = tuple(map(slice, cells[0], cells[-1] + 1))
-        self._usually_missed[near] = self._missed[:, *near].mean(axis=0)
+        self._usually_missed[near] = np.average(self._missed[:, *near], 0, np.array(SORTS)[:, 2])
 
     def chance_missed(self, places: Places) -> NDArray[np.float64]:
         """Return the chance that a landmark at each place would have gone unseen so far."""

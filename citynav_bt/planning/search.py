@@ -17,6 +17,7 @@ HEADINGS = np.arange(24) * TURN
 HOPS_M = (45, 70, 100, 130)  # a longer one could pass a small thing unseen
 MOST_PLACES = 1500
 ANYWAY = 0.3  # what a metre toward the places costs, against one out of the way
+CLUTTER = (1.5, 2.2)  # at the first search for a landmark, and from the fifth
 LOOK_COST = 28  # in actions: what a stop to look around is taken to be worth
 UNDERFOOT_M = 25.0  # the ground nearer than this is left out of the frame
 FOOT_BELOW = math.radians(35)  # how far under a view's middle that ground is to show
@@ -83,6 +84,8 @@ def best_viewpoint(
     thinned = np.s_[:: 1 + len(places) // MOST_PLACES]
     places, chances = places[thinned], chances[thinned]
 
+    # The longer it stays unfound, the likelier it is to show only from near by.
+    clutter = float(np.interp(len(tried), (0, 4), CLUTTER))
     shares = chances / max(chances.sum(), 1e-12)
     direct_m = float(shares @ _ranges_m(places - (pose.x, pose.y)))
 
@@ -96,7 +99,7 @@ def best_viewpoint(
         onward_m = float(shares @ ranges_m)
         detour_m = distance_m + (1 - ANYWAY) * (onward_m - direct_m)
         actions = LOOK_COST + abs(bearing) / TURN + detour_m / STEP_M
-        return float(chances @ _spotting(ranges_m, 1.5)) / actions
+        return float(chances @ _spotting(ranges_m, clutter)) / actions
 
     hops = [(turns * TURN, distance_m) for turns in range(-11, 13) for distance_m in HOPS_M]
     bearing, distance_m = max(hops, key=worth)
