@@ -102,6 +102,20 @@ def test_a_park_is_reached_at_its_middle_and_its_far_side_at_its_edge():
     assert ends_at(believed([go("park", relation="beyond")], park), 152, 0)
 
 
+def test_a_street_is_kept_to_past_a_thing_that_stands_beside_it():
+    steps = [go("mill") | {"along": "street"}, go("silo") | {"along": "street"}]
+    things = [Thing("mill", 70, 16), Thing("silo", 150, 16)]
+    belief = believed(steps, things, lines=[[(0, 0), (250, 0)]])
+    assert belief.guesses[0].likeliest.path[-1] == pytest.approx((70, 0), abs=6)
+
+
+def test_junctions_may_be_counted_from_a_thing_that_is_passed():
+    steps = [go("junction", count=1, passing=[{"what": "mill"}])]
+    junctions, lines = [(60, 0), (150, 0)], [[(0, 0), (250, 0)]]
+    assert ends_at(believed(steps, [Thing("mill", 30, 15)], junctions, lines=lines), 60, 0)
+    assert ends_at(believed(steps, [Thing("mill", 130, 15)], junctions, lines=lines), 150, 0)
+
+
 def test_a_river_is_reached_where_it_is_nearest():
     river = [Thing("river", 70, 120, height_m=0, half_m=(8, 200))]
     assert ends_at(believed([go("river")], river), 70, 0, within_m=12)

@@ -76,6 +76,10 @@ def test_a_stated_height_is_taken_up_again_before_the_stop(path_of):
     assert -path[-1, 2] == pytest.approx(10, abs=1.5)
 
 
+def test_a_plan_that_follows_a_road_keeps_low_over_it(path_of):
+    assert -path_of(go("red tower") | {"along": "road"})[:, 2].min() == pytest.approx(20, abs=1)
+
+
 def test_a_round_trip_ends_where_it_began(path_of):
     path = path_of(go("red tower"), go("start"))
     assert gap_m(path, RED.x, RED.y) < 15

@@ -158,3 +158,14 @@ def test_a_named_hue_cuts_a_house_from_the_one_that_adjoins_it():
     world = [Block("yellow", 80, -10, 16, 20, 20), Block("red", 80, 15, 16, 30, 20)]
     (track,) = seen("yellow house", world, [camera(0, 0, 35)], detector=Both())
     assert track.position[1] == pytest.approx(-10, abs=2)
+
+
+def test_a_named_hue_cuts_a_house_from_the_one_behind_it():
+    class Both:
+        def detect(self, image, phrases):
+            rows, columns = np.nonzero(pixels_of(image, "red") | pixels_of(image, "yellow"))
+            return [Detection(phrases[0], (min(columns), min(rows), max(columns), max(rows)), 0.5)]
+
+    world = [Block("yellow", 60, 0, 20, 24, 20), Block("red", 85, 0, 30, 24, 20)]
+    (track,) = seen("yellow house", world, [camera(0, 0, 55, pitch_deg=-25)], detector=Both())
+    assert corners(track) == pytest.approx([50, -12, 70, 12], abs=3)

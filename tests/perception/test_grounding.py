@@ -4,10 +4,13 @@ import numpy as np
 import pytest
 
 from citynav_bt.geometry import Pose, View
+from citynav_bt.models.vision.depth_mask import DepthSegmenter
 from citynav_bt.open3d_loader import open3d
 from citynav_bt.perception import perceive
 from citynav_bt.perception.projection import locate, mask_points, without_outliers
 from tests.doubles import START, FakeModels, render
+from tests.perception import blocks
+from tests.perception.blocks import Block, Boxes, camera
 
 VIEWS = [render(START, size=96), render(START.turned(math.pi), size=96)]
 
@@ -31,6 +34,41 @@ def test_captions_are_grounded_once_whatever_their_letter_case():
 
 def test_weak_boxes_are_dropped():
     assert not perceive(START, VIEWS, FakeModels(), ["red tower"], min_score=0.95).sightings
+
+
+class Blind:
+    def detect(self, image, phrases):
+        return []
+
+
+def found_by_colour(phrase, world, detector):
+    pose, models = camera(0, 0, 20), FakeModels(detector=detector, segmenter=DepthSegmenter())
+    return perceive(
+        pose, [blocks.render(pose, world)], models, [phrase], boxes_by_colour=2
+    ).sightings
+
+
+def test_a_colour_finds_what_the_detector_misses_and_adds_nothing_to_what_it_found():
+    world = [Block("yellow", 90, 20, 10, 10, 12), Block("red", 90, -20, 10, 10, 12)]
+    (missed,) = found_by_colour("yellow shed", world, Blind())
+    assert missed.position[:2] == pytest.approx((85, 20), abs=4)
+    assert [each.score for each in found_by_colour("yellow shed", world, Boxes())] == [0.5]
+
+
+@pytest.mark.parametrize(
+    "block", [Block("yellow", 60, 0, 10, 100, 40), Block("yellow", 60, 0, 20, 20)], ids=str
+)
+def test_a_colour_finds_nothing_where_it_is_everywhere_or_only_on_the_ground(block):
+    assert not found_by_colour("yellow shed", [block], Blind())
+
+
+def test_one_phrase_may_have_more_boxes_than_the_others():
+    places = {"red": (20, 40), "blue": (-20, -40)}
+    world = [Block(colour, 90, y, 6, 6, 12) for colour, ys in places.items() for y in ys]
+    pose, models = camera(0, 0, 20), FakeModels(detector=Boxes(), segmenter=DepthSegmenter())
+    views = [blocks.render(pose, world)]
+    scene = perceive(pose, views, models, ["Red silo", "blue silo"], boxes_of={"red silo": 5})
+    assert sorted(each.phrase for each in scene.sightings) == ["Red silo", "Red silo", "blue silo"]
 
 
 def test_the_cloud_labels_each_point_with_its_phrase():

@@ -2,7 +2,15 @@ import numpy as np
 import pytest
 import shapely
 
-from citynav_bt.planning.ways import circling, clear_of, cut, following, length_of, way_on
+from citynav_bt.planning.ways import (
+    circling,
+    clear_of,
+    cut,
+    ending_clear_of,
+    following,
+    length_of,
+    way_on,
+)
 
 CORNER = ((0, 0), (100, 0), (100, 100))
 
@@ -28,6 +36,13 @@ def test_a_thing_is_kept_clear_of_by_the_shorter_side(east):
 
 def test_a_thing_beside_the_end_does_not_keep_the_drone_from_it():
     assert clear_of([(0, 0), (100, 0)], np.array([[90.0, 5]]), 30)[-1] == (100, 0)
+
+
+def test_an_end_that_may_move_is_put_outside_the_margin():
+    thing = np.array([[90.0, 5]])
+    way = clear_of(ending_clear_of([(0, 0), (100, 0)], thing, 30), thing, 30)
+    assert shapely.LineString(way).distance(shapely.Point(90, 5)) >= 28
+    assert ending_clear_of([(0, 0), (200, 0)], thing, 30) == [(0, 0), (200, 0)]
 
 
 def test_a_river_is_followed_round_its_bend():
