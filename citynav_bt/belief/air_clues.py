@@ -223,6 +223,8 @@ class _Clues:
         errors = np.maximum(np.abs(excess) - _COUNT_SLACK, 0) / (1 - _COUNT_SLACK)
         if self.leg.is_a_thing:  # people miscount junctions more often
             errors = 1.3 * errors
+            # Like things are rare, so each that lies on a way speaks for it, as one passed does.
+            yield "aside", np.minimum(excess + count - 1, count - 1) * np.log(CLUE_ODDS / 3)
         surplus = MISCOUNT ** (0.25 if self.leg.counts_from_a_thing else 1)
         yield "too_many", (excess > 0) * errors * np.log(surplus)
         yield "too_few", (excess < 0) * errors * np.log(np.maximum(missed**3, MISCOUNT))

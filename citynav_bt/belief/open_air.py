@@ -27,6 +27,7 @@ from citynav_bt.perception.street_graph import StreetGraph
 from citynav_bt.perception.streets import SeenStreets
 
 MOST_TRACKS = 14  # for each phrase
+LEAST_LIKENESS = 0.006  # no story would take an object that is less like its phrase
 MOST_SUSPECTS = 8
 MOST_HYPOTHESES = 3
 TOGETHER_M = 18.0  # ends this near each other pool their chances
@@ -68,6 +69,7 @@ class Sights:
     def _things(self, phrase: str) -> Known:
         tracks = [track for track in self.objects.tracks(phrase) if track not in self.ruled_out]
         tracks = sorted(tracks, key=lambda track: track.chance, reverse=True)[:MOST_TRACKS]
+        tracks = [track for track in tracks if track.chance >= LEAST_LIKENESS]
         return Known(tracks, np.array([track.chance for track in tracks]))
 
     def _junctions(self) -> Known:
@@ -180,8 +182,11 @@ def _clues(search: AirSearch, leg: Leg, told: Told) -> tuple[Track, ...]:
     some = np.s_[:: STORIES // 30]
     places = np.vstack([told.things[some], (told.things[some] + told.corners[some, -1]) / 2])
     tracks = []
-    for known in map(search.world.known, (*leg.clues, *compared)):
+    for phrase in (*leg.clues, *compared):
+        known = search.world.known(phrase)
         near = (known.gaps_m(places) < BEARS_ON_M).mean(axis=0) >= 0.2
+        if phrase in compared:  # the first of several shows the way to the rest
+            near |= known.gaps_m(told.corners[some, -1]).min(axis=0) < 2 * BEARS_ON_M
         tracks += [track for track, is_near in zip(known.tracks, near, strict=True) if is_near]
     return tuple(sorted(tracks, key=lambda track: -track.chance))
 

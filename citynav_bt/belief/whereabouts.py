@@ -16,6 +16,7 @@ ASIDE_M = 12.0  # a landmark stands beside the way, not on it
 ASTRAY_REACH = 1.5  # a misread leg may have held several stretches
 AT_THE_CORNER = 0.4  # the chance that a thing named straight after a junction stands there
 BLOCKS_BEFORE = (0, 0, 0, 1, 1, 2)  # a thing that is passed, from which junctions may be counted
+LIKE_THINGS_APART = 0.4  # in stretches, as those that are counted in the open stand in a group
 SIDE_ANGLE = math.radians(100)  # at most, of a thing "on your left", with nothing else to go on
 
 Floats = NDArray[np.float64]
@@ -151,7 +152,9 @@ class Dreamer:
     def _lengths_m(self, travel: Travel, leg: Leg) -> Floats:
         habits = self.habits
         if travel == Travel():
-            stretches = math.pow((leg.place.count or 1) + leg.to_end + len(leg.aside) / 2, 0.75)
+            more = (leg.place.count or 1) - 1
+            more *= 1 if self.by_streets or leg.along else LIKE_THINGS_APART
+            stretches = math.pow(1 + more + leg.to_end + len(leg.aside) / 2, 0.75)
             spread = habits.stretch_spread if self.by_streets else habits.open_spread
             factors = self._factors(spread * (1.5 if leg.place.count else 1))  # it is counted to
             if not self.by_streets and (leg.along or any(isinstance(it, Face) for it in leg.moves)):

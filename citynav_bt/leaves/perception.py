@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Annotated, Literal
 
-from pydantic import Field, NonNegativeInt, PositiveInt
+from pydantic import Field, PositiveInt
 
 from citynav_bt.geometry import View
 from citynav_bt.instruction.landmarks import picked_phrases
@@ -56,9 +56,6 @@ class Perceive(Leaf):
         like_boxes: PositiveInt | None = Field(
             None, description="The same, for a thing that the plan picks from others like it."
         )
-        by_colour: NonNegativeInt = Field(
-            0, description="So many more, round things that have the colour which a phrase names."
-        )
 
         @property
         def shows_pictures(self) -> bool:
@@ -83,7 +80,6 @@ class Perceive(Leaf):
             caption_model=args.model,
             min_score=args.min_score,
             boxes_per_phrase=args.boxes,
-            boxes_by_colour=args.by_colour,
             boxes_of=dict.fromkeys(picked_phrases(self.plan), args.like_boxes or args.boxes),
         )
         if args.captions == WHEN_NEEDED:

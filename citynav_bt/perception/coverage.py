@@ -14,7 +14,7 @@ HALF_SPOTTING_M = 120.0  # the range at which that chance has halved
 LOW_M, TALL_M = 4.0, 14.0  # the heights of a low and a tall landmark's middle
 # What a landmark may be like: the height of its middle, how much further off it seems, and the
 # chance of that. The last is small, or hard for the detector, and shows only from near by.
-SORTS = ((LOW_M, 1.0, 0.42), (TALL_M, 1.0, 0.42), (LOW_M, 2.2, 0.16))
+SORTS = ((LOW_M, 1.0, 0.47), (TALL_M, 1.0, 0.47), (LOW_M, 2.2, 0.06))
 OWN_DEPTH_M = 12.0  # a surface this little in front of a place may be the landmark itself
 HIDDEN_NEAR_M = 70.0  # a place that stays hidden from this near is probably inside a building
 HIDDEN_WORTH = 0.3  # what such a look counts for, against one in plain view

@@ -32,7 +32,7 @@ MODELS = (  # the fullest first
     (CROPS,),
 )
 BIAS = "bias"
-_BUILD = "build"  # which a crop that belongs to no object lacks
+_BUILD, _LIE = "build", "lie"  # which a crop that belongs to no object lacks
 
 LEAST_SCORE = 0.002  # what a box that was too weak to keep counts as
 _USUAL_LOG_SCORE = -4.0
@@ -40,7 +40,7 @@ _MOST_STANDING = 3.0
 _MOST_BEHIND = 4.0
 _MOST_COUNTED = 3  # misses, or finds: a detector repeats its own mistakes
 _WELL_PAINTED = 0.45  # of a thing's pixels: the rest may be windows, a roof or shade
-_SPECKS = 0.04
+_SPECKS, _TRACES = 0.04, 0.15
 _NOTICED_M, _BOUNDED_M = 18.0, 130.0
 _SUREST_SEEN_ONCE = 0.9
 _A_FAILURE_TO_FIND_AGAIN = 0.6  # a factor of the probability
@@ -86,7 +86,7 @@ def of_boxes(
     return {
         "score": max(_log(each.score) for each in glimpses) - _USUAL_LOG_SCORE,
         "standing": min(max(map(standing, glimpses)), _MOST_STANDING),
-        "never_missed": -float(min(misses, _MOST_COUNTED)),
+        "never_missed": math.log((len(glimpses) + 0.5) / (len(glimpses) + misses + 0.5)),
         "found_again": math.log(min(len(glimpses), _MOST_COUNTED) / 2),
         "conspicuous": _conspicuousness(extent),
     }
@@ -105,6 +105,12 @@ def of_paint(glimpses: Sequence[Glimpse], phrase: str) -> Features:
         "painted": math.log(min((share + _SPECKS) / _WELL_PAINTED, 1)),
         "stands_out": float(np.clip(math.log((share + _SPECKS) / (usual + _SPECKS)), 0, 2)) - 1,
     }
+
+
+def is_off_colour(glimpse: Glimpse, phrase: str) -> bool:
+    """Tell whether a sighting shows next to none of the colour that a phrase names."""
+    named = colours_named(phrase)
+    return bool(named and glimpse.patch and glimpse.patch.paint.of(named) < _TRACES)
 
 
 def mean_rivalry(glimpses: Sequence[Glimpse]) -> Rivalry | None:
@@ -129,7 +135,9 @@ def of_crops(verdicts: Sequence[Verdict], extent: Extent) -> Features:
     best = max(verdicts, key=lambda each: each.features["fit"])
     clearest = max(verdicts, key=lambda each: each.crop_px)
     features = {name: (it + clearest.features[name]) / 2 for name, it in best.features.items()}
-    return features | {_BUILD: best.tallness * _slenderness(extent)}
+    flatness = float(np.interp(best.tallness, (-0.4, 0.1), (1, -1)))  # of what the phrase names
+    lie = min(flatness * (1 if extent.flat else -1), 0.0) * extent.is_measured
+    return features | {_BUILD: best.tallness * _slenderness(extent), _LIE: lie}
 
 
 def _log(score: float) -> float:
@@ -156,7 +164,7 @@ def features_for(model: Sequence[str], evidence: Evidence) -> Features:
     """Return the features that a model weighs, under the names of their weights."""
     named = {name: value for source in model for name, value in evidence[source].items()}
     if BOXES not in model:
-        named.pop(_BUILD, None)
+        named = {name: it for name, it in named.items() if name not in (_BUILD, _LIE)}
     return {f"{'+'.join(model)}.{name}": value for name, value in {BIAS: 1.0, **named}.items()}
 
 

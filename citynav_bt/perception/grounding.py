@@ -4,11 +4,9 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
-import numpy as np
-
 from citynav_bt.geometry import Pose, Position, View, wrap_angle
 from citynav_bt.models.language.captioner import ChatCaptioner
-from citynav_bt.models.measures import measured, measured_each
+from citynav_bt.models.measures import measured_each
 from citynav_bt.models.roles import (
     Captioner,
     Detection,
@@ -17,13 +15,9 @@ from citynav_bt.models.roles import (
     expect_images,
     language_of,
 )
-from citynav_bt.models.vision.boxes import overlaps
-from citynav_bt.perception.paint import hues_named, painted_boxes, painted_part
+from citynav_bt.perception.paint import hues_named, painted_part
 from citynav_bt.perception.projection import locate, mask_points
 from citynav_bt.perception.scene import Captioning, Scene, Sighting
-
-MOST_BY_COLOUR = 0.05  # the score of a box that no detector gave
-BOXED_IOU = 0.25
 
 
 @dataclass(frozen=True)
@@ -32,7 +26,6 @@ class _Quota:
 
     min_score: float
     per_phrase: int
-    by_colour: int = 0
     of_phrase: Mapping[str, int] = field(default_factory=dict)
 
     def best(self, detections: Iterable[Detection]) -> list[Detection]:
@@ -56,7 +49,6 @@ def perceive(
     caption_model: str | None = None,
     min_score: float = 0.0,
     boxes_per_phrase: int = 1,
-    boxes_by_colour: int = 0,
     boxes_of: Mapping[str, int] | None = None,
 ) -> Scene:
     """Ground some phrases in every view and, given a prompt, each view's own captions too.
@@ -67,7 +59,7 @@ def perceive(
     if caption_prompt is not None:
         captions = _captions(views, models, caption_prompt, caption_model)
     wanted = [_distinct([*phrases, *caption]) for caption in captions]
-    quota = _Quota(min_score, boxes_per_phrase, boxes_by_colour, boxes_of or {})
+    quota = _Quota(min_score, boxes_per_phrase, boxes_of or {})
     return Scene(pose, tuple(views), _ground(views, wanted, models, quota))
 
 
@@ -118,26 +110,9 @@ def _ground(
     sightings: list[Sighting] = []
     for index, (view, wanted) in enumerate(zip(views, phrases_by_view, strict=True)):
         found = models.detector.detect(view.rgb, wanted) if wanted else []
-        kept = quota.best(found)
-        for phrase in wanted if quota.by_colour else ():
-            kept += _by_colour(view, phrase, kept)[: quota.by_colour]
-        if kept:
+        if kept := quota.best(found):
             sightings += _lifted(view, index, kept, models.segmenter)
     return tuple(sightings)
-
-
-def _by_colour(view: View, phrase: str, kept: Sequence[Detection]) -> list[Detection]:
-    """Return what has a phrase's hue and no box yet: a detector heeds the noun far more."""
-    if not (hues := hues_named(phrase)):
-        return []
-    own = [each for each in kept if each.phrase == phrase]
-    boxed = np.reshape([each.box for each in own], (-1, 4))
-    score = min([MOST_BY_COLOUR, *(each.score for each in own)])
-    return [
-        Detection(phrase, box, score)
-        for box in measured(painted_boxes, view, hues)
-        if not (overlaps(np.array(box), boxed) > BOXED_IOU).any()
-    ]
 
 
 def _lifted(

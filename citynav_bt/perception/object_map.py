@@ -18,6 +18,7 @@ from citynav_bt.perception.evidence import (
     RIVALS,
     Evidence,
     Glimpse,
+    is_off_colour,
     mean_rivalry,
     of_boxes,
     of_crops,
@@ -30,6 +31,7 @@ from citynav_bt.perception.objects import SAME_WITHIN_M, STRONG_SHARE, Track, of
 from citynav_bt.perception.patches import Patch, patch_of
 from citynav_bt.perception.scene import Scene, Sighting
 
+STEEPEST_MISS = math.radians(35)  # a detector knows few things from above
 MISS_WITHIN = 1.3  # times the farthest range at which the object was seen
 
 Shape = tuple[Patch | None, Extent]  # of a sighting
@@ -107,7 +109,7 @@ class ObjectMap:
         for sighting in best_first:
             patch, extent = shapes[sighting]
             glimpse = _glimpse(view, sighting, patch, weakest_score)
-            track = self._track_of(phrase, extent)
+            track = self._track_of(phrase, extent, is_off_colour(glimpse, phrase))
             # A second box on the same thing says nothing new, but one on more of it does.
             if track not in seen or not overlap(track.extent, extent):
                 seen.append(track)
@@ -119,10 +121,13 @@ class ObjectMap:
             if track not in seen and _should_show(view, track):
                 track.misses += 1
 
-    def _track_of(self, phrase: str, extent: Extent) -> Track:
-        """Return the object that fills some space, a new one if none is known there."""
+    def _track_of(self, phrase: str, extent: Extent, off_colour: bool = False) -> Track:
+        """Return the object that fills some space, a new one if none is known there.
+
+        What lacks the phrase's colour is kept apart, or a loose box would swallow the true thing.
+        """
         tracks = self.tracks(phrase)
-        fits = [_fit(track.extent, extent) for track in tracks]
+        fits = [it.off_colour in (None, off_colour) and _fit(it.extent, extent) for it in tracks]
         if max(fits, default=0) > 0:
             return tracks[int(np.argmax(fits))]
         tracks.append(Track(phrase, extent, known_to=self))
@@ -177,6 +182,8 @@ def _fit(known: Extent, new: Extent) -> float:
 def _are_one(one: Track, other: Track) -> bool:
     if not (one.extent.is_measured and other.extent.is_measured):
         return False
+    if one.off_colour != other.off_colour:
+        return False
     if overlap(one.extent, other.extent) >= 0.6:
         return True
     if not are_pieces(one.extent, other.extent):
@@ -217,6 +224,8 @@ def _should_show(view: View, track: Track) -> bool:
     range_m = math.dist(view.camera.position, track.position)
     farthest_m = max((each.range_m for each in track.glimpses), default=60.0)
     if range_m > MISS_WITHIN * farthest_m or range_m <= track.width_m:
+        return False
+    if track.position[2] - view.camera.z > range_m * math.sin(STEEPEST_MISS):
         return False
     row, column, _ = view.project(np.array([track.position]))[0]
     height, width = view.depth.shape

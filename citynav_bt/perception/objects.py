@@ -24,6 +24,7 @@ from citynav_bt.perception.evidence import (
     Glimpse,
     Verdict,
     chance_if_seen_once,
+    is_off_colour,
     log_odds,
     probability,
 )
@@ -91,6 +92,11 @@ class Track:
     def width_m(self) -> float:
         """How wide it usually looks."""
         return median(each.width_m for each in self.glimpses) if self.glimpses else 0.0
+
+    @property
+    def off_colour(self) -> bool | None:
+        """Whether it lacks its phrase's colour, once it has been seen."""
+        return is_off_colour(self.glimpses[0], self.phrase) if self.glimpses else None
 
     @property
     def best_score(self) -> float:

@@ -11,8 +11,7 @@ from numpy.typing import NDArray
 from scipy.special import expit
 
 from citynav_bt.geometry import View
-from citynav_bt.models.roles import Box, Mask
-from citynav_bt.models.vision.relief import relief_of
+from citynav_bt.models.roles import Mask
 
 _HUES_DEG = {  # from and to
     "red": (-20, 16),
@@ -26,10 +25,9 @@ _HUES_DEG = {  # from and to
 }
 COLOURS = (*_HUES_DEG, "white", "grey", "black")
 _SOFT_DEG = 3.0
-_SOUGHT_PX = 200  # at most, along each side of a view that is searched for a colour
-_COMMON, _LEAST_BLOB = 0.1, 0.0006  # as shares of that view
 _PLOT_CELL_M, _PLOT_CELLS = 1.5, 100  # of the grid on which painted things are told apart
-_PARTLY = (0.1, 0.9)  # with less, a mask is not of that colour, and with more it all is
+_PARTLY, _WHOLLY = 0.1, 0.9  # with less, a mask is not of that colour, and with more it all is
+_PARTLY_WHITE = 0.25  # as sunlit edges are white on anything
 _SAMPLES = 40  # along each side of a view
 
 
@@ -40,8 +38,8 @@ def colours_named(phrase: str) -> list[int]:
 
 
 def hues_named(phrase: str) -> list[str]:
-    """Return the colours that a phrase holds, but for white, grey and black."""
-    return [COLOURS[at] for at in colours_named(phrase) if at < len(_HUES_DEG)]
+    """Return the colours that a phrase holds, but for grey and black, as shade makes those."""
+    return [COLOURS[at] for at in colours_named(phrase) if at <= COLOURS.index("white")]
 
 
 @dataclass(frozen=True)
@@ -69,26 +67,6 @@ def _share(shares: Shares, colour: int) -> float:
     return float(_fit(COLOURS[colour], pixels, shares.usual_value).mean())
 
 
-def painted_boxes(view: View, hues: Sequence[str]) -> list[Box]:
-    """Return boxes round what stands and has one of some hues, the largest first.
-
-    A colour that is all over the town marks nothing, and has none.
-    """
-    relief, step = relief_of(view), 1 + view.depth.shape[1] // _SOUGHT_PX
-    standing = (np.isfinite(relief.z) & ~relief.ground)[::step, ::step]
-    painted = np.zeros(standing.shape, np.uint8)
-    painted[standing] = _is_painted(view.rgb[::step, ::step][standing], view, hues)
-    if painted.mean() > _COMMON:
-        return []
-    without_windows = cv2.morphologyEx(painted, cv2.MORPH_CLOSE, np.ones((3, 3), np.uint8))
-    blobs = cv2.connectedComponentsWithStats(without_windows)[2][1:]
-    blobs = blobs[blobs[:, cv2.CC_STAT_AREA] >= _LEAST_BLOB * painted.size]
-    return [
-        (left, top, left + width, top + height)
-        for left, top, width, height, _ in (step * 1.0 * blobs[np.argsort(-blobs[:, -1])]).tolist()
-    ]
-
-
 def painted_part(view: View, mask: Mask, hues: Sequence[str]) -> Mask:
     """Cut a mask to what stands where one of some hues does: a house may adjoin others."""
     if not hues:
@@ -97,18 +75,15 @@ def painted_part(view: View, mask: Mask, hues: Sequence[str]) -> Mask:
     if not len(rows):
         return mask
     some = np.random.default_rng(0).integers(len(rows), size=_SAMPLES**2)
-    is_painted = _is_painted(view.rgb[rows[some], columns[some]], view, hues)
-    if not _PARTLY[0] < is_painted.mean() < _PARTLY[1]:
+    pixels, usual_value = view.rgb[rows[some], columns[some]], _usual_value(view)
+    is_painted = np.max([_fit(hue, pixels, usual_value) for hue in hues], axis=0) > 0.5
+    if not (_PARTLY_WHITE if "white" in hues else _PARTLY) < is_painted.mean() < _WHOLLY:
         return mask
     spots = view.lift(rows, columns)[:, :2]
     is_kept = _on_the_plot_of(spots[some[is_painted]], spots)
     part = np.zeros_like(mask)
     part[rows[is_kept], columns[is_kept]] = True
     return part
-
-
-def _is_painted(pixels: NDArray[np.uint8], view: View, hues: Sequence[str]) -> Mask:
-    return np.asarray(np.max([_fit(hue, pixels, _usual_value(view)) for hue in hues], axis=0) > 0.5)
 
 
 def _on_the_plot_of(painted: NDArray[np.float64], spots: NDArray[np.float64]) -> Mask:
@@ -144,7 +119,7 @@ def _fit(colour: str, pixels: NDArray[np.uint8], usual_value: float) -> NDArray[
         case "brown":
             fit = _within(hue_deg, colour) * vivid * expit((0.6 - value) * 15)
         case _:
-            fit = _within(hue_deg, colour) * vivid
+            fit = _within(hue_deg, colour) * vivid * expit((lightness - 0.55) * 20)  # not a window
     return np.asarray(fit)
 
 

@@ -17,11 +17,11 @@ HEADINGS = np.arange(24) * TURN
 HOPS_M = (45, 70, 100, 130)  # a longer one could pass a small thing unseen
 MOST_PLACES = 1500
 ANYWAY = 0.3  # what a metre toward the places costs, against one out of the way
-CLUTTER = (1.5, 2.2)  # at the first search for a landmark, and from the fifth
 LOOK_COST = 28  # in actions: what a stop to look around is taken to be worth
 UNDERFOOT_M = 25.0  # the ground nearer than this is left out of the frame
 FOOT_BELOW = math.radians(35)  # how far under a view's middle that ground is to show
 TILT_STEP = math.radians(5)
+LEAST_TILT = math.radians(12)  # a detector does best in level views
 LATER = 0.4  # what finding a landmark is worth, against finding the one before it
 
 
@@ -74,7 +74,8 @@ def best_pitch(pose: Pose, ground_z: float | None, inspected: Track | None = Non
     if inspected is not None:
         range_m = min(range_m, float(inspected.extent.gaps_m(np.array([[pose.x, pose.y]]))[0]))
     tilt = math.atan2(ground_z - pose.z, range_m) - FOOT_BELOW
-    return -max(round(tilt / TILT_STEP), 0) * TILT_STEP
+    tilt = round(tilt / TILT_STEP) * TILT_STEP
+    return -tilt if tilt > LEAST_TILT else 0.0
 
 
 def best_viewpoint(
@@ -84,8 +85,6 @@ def best_viewpoint(
     thinned = np.s_[:: 1 + len(places) // MOST_PLACES]
     places, chances = places[thinned], chances[thinned]
 
-    # The longer it stays unfound, the likelier it is to show only from near by.
-    clutter = float(np.interp(len(tried), (0, 4), CLUTTER))
     shares = chances / max(chances.sum(), 1e-12)
     direct_m = float(shares @ _ranges_m(places - (pose.x, pose.y)))
 
@@ -99,7 +98,7 @@ def best_viewpoint(
         onward_m = float(shares @ ranges_m)
         detour_m = distance_m + (1 - ANYWAY) * (onward_m - direct_m)
         actions = LOOK_COST + abs(bearing) / TURN + detour_m / STEP_M
-        return float(chances @ _spotting(ranges_m, clutter)) / actions
+        return float(chances @ _spotting(ranges_m, 1.5)) / actions
 
     hops = [(turns * TURN, distance_m) for turns in range(-11, 13) for distance_m in HOPS_M]
     bearing, distance_m = max(hops, key=worth)

@@ -33,7 +33,7 @@ from citynav_bt.sim.simulator import CannotTiltError, look_tilted
 SPACING_M = 70.0
 MOST_STOPS = 12  # on a longer path they lie farther apart
 TURNS = tuple(map(math.radians, (-80, 0, 80)))
-BOXES, BY_COLOUR = 3, 2
+BOXES = 3
 MIN_SCORE = 0.002
 WORTH_CHECKING = 0.02  # the chance from which each phrase's likeliest new crop is judged
 
@@ -127,12 +127,7 @@ def teacher_flight(
         pose = Pose(*reference[row].tolist())
         simulator.reset(episode.scene_id, pose)
         views = _views(simulator, best_pitch(pose, objects.coverage.ground_z))
-        scene = perceive(
-            *(pose, views, models, phrases),
-            min_score=MIN_SCORE,
-            boxes_per_phrase=BOXES,
-            boxes_by_colour=BY_COLOUR,
-        )
+        scene = perceive(pose, views, models, phrases, min_score=MIN_SCORE, boxes_per_phrase=BOXES)
         objects.add(scene, phrases)
         _check_crops(objects, phrases, models)
         if streets:

@@ -36,32 +36,6 @@ def test_weak_boxes_are_dropped():
     assert not perceive(START, VIEWS, FakeModels(), ["red tower"], min_score=0.95).sightings
 
 
-class Blind:
-    def detect(self, image, phrases):
-        return []
-
-
-def found_by_colour(phrase, world, detector):
-    pose, models = camera(0, 0, 20), FakeModels(detector=detector, segmenter=DepthSegmenter())
-    return perceive(
-        pose, [blocks.render(pose, world)], models, [phrase], boxes_by_colour=2
-    ).sightings
-
-
-def test_a_colour_finds_what_the_detector_misses_and_adds_nothing_to_what_it_found():
-    world = [Block("yellow", 90, 20, 10, 10, 12), Block("red", 90, -20, 10, 10, 12)]
-    (missed,) = found_by_colour("yellow shed", world, Blind())
-    assert missed.position[:2] == pytest.approx((85, 20), abs=4)
-    assert [each.score for each in found_by_colour("yellow shed", world, Boxes())] == [0.5]
-
-
-@pytest.mark.parametrize(
-    "block", [Block("yellow", 60, 0, 10, 100, 40), Block("yellow", 60, 0, 20, 20)], ids=str
-)
-def test_a_colour_finds_nothing_where_it_is_everywhere_or_only_on_the_ground(block):
-    assert not found_by_colour("yellow shed", [block], Blind())
-
-
 def test_one_phrase_may_have_more_boxes_than_the_others():
     places = {"red": (20, 40), "blue": (-20, -40)}
     world = [Block(colour, 90, y, 6, 6, 12) for colour, ys in places.items() for y in ys]

@@ -7,7 +7,7 @@ params: {height_m: 26.0}
 do:
   - IfThenElse: {if: SeeksJunction, then: [SeeStreets: {id: see_junctions, below: true}, LocateLandmarks]}
   - AimCamera: {id: aim}
-  - Perceive: {id: look, captions: false, passed: true, boxes: 3, like_boxes: 5, by_colour: 2, min_score: 0.002}
+  - Perceive: {id: look, captions: false, passed: true, boxes: 3, like_boxes: 5, min_score: 0.002}
   - TrackObjects: {id: track}
   - LocateLandmarks
   - Sequence: {id: check, do: [CheckCrops, LocateLandmarks]}
