@@ -18,7 +18,7 @@ from scipy.spatial.distance import cdist
 from citynav_bt.belief.air_clues import UNDETECTABLE, Known, Surroundings, Ways, clue_features
 from citynav_bt.belief.legs import Leg, keep_to_streets
 from citynav_bt.belief.relations import middles_of, spots_abreast, spots_by, spots_past
-from citynav_bt.belief.whereabouts import STORIES, Courses, Dreamer, Floats, Whereabouts, bearings
+from citynav_bt.belief.whereabouts import Courses, Dreamer, Floats, Whereabouts, bearings
 from citynav_bt.calibration import Weights, weigh
 from citynav_bt.perception.coverage import Places
 from citynav_bt.perception.objects import Track
@@ -28,6 +28,7 @@ PAST_A_JUNCTION_M = 14.0
 FLOWN_AT = 0.6  # the chance that a thing is flown straight at, in a plan that goes by streets too
 ON_THAT_STREET = 0.95  # the chance that a street which fits the directions is the one meant
 AT_THAT_CORNER = 0.2  # and that a turn "at the junction", straight after a thing, is made there
+LOOP = 2  # how much worse it is to come round to a junction again than to count it twice
 SUREST = 0.98
 SUREST_OF_SEVERAL = 0.55
 UNSEEN = -1
@@ -90,7 +91,7 @@ class AirSearch:
             scores = weigh(self.weights, options.features) + self._said(len(told))
             weights = np.exp(scores - scores.max())
             if leg.aim != "junction":
-                support += float(scores.max()) + math.log(weights.sum() / STORIES)
+                support += float(scores.max()) + math.log(weights.sum() / len(weights))
             stories, columns = _resample(weights, self.dreamer.rng)
             told = [each.only(stories) for each in told]
             told.append(self._telling(leg, options, stories, columns, told, scores))
@@ -105,11 +106,11 @@ class AirSearch:
         own = self.world.known(leg.place.what)
         earlier = self._earlier(number)
         if earlier is not None:
-            again = self.dreamer.rng.random(STORIES) < self.dreamer.habits.again
+            again = self._by_chance(self.dreamer.habits.again)
             ends = np.where(again[:, None], told[earlier].things, courses.ends)
             courses = replace(courses, ends=ends, astray=courses.astray & ~again)
 
-        middles = np.broadcast_to(own.middles, (STORIES, *own.middles.shape))
+        middles = np.broadcast_to(own.middles, (self.dreamer.stories, *own.middles.shape))
         ends = np.concatenate([courses.ends[:, None], middles], axis=1)
         origins, headings = courses.origins, courses.headings
         if not leg.moves:  # sides are then those of the heading that the drone has
@@ -120,13 +121,17 @@ class AirSearch:
         ways = Ways(origins, headings, ends)
         features = self._own_features(leg, courses, own) | clue_features(leg, ways, own, self.world)
         if before and before.is_a_thing == leg.is_a_thing and earlier is None:
-            features["same"] = np.linalg.norm(ends - told[-1].things[:, None], axis=2) < BLUR_M / 2
+            features["same"] = _are_at(ends, told[-1].things)
+        if leg.aim == "junction":  # or two turns the same way would close on a junction just seen
+            left = zip(self.legs, told[:-1], strict=False)
+            loops = sum(_are_at(ends, it.things) for each, it in left if each.aim == "junction")
+            features["same"] = features.get("same", 0) + LOOP * np.asarray(loops)
         return Options(courses, ways, features)
 
     def _setting_out(self, told: Sequence[Told]) -> Whereabouts:
         """Return where each story begins the leg that follows some that have been told."""
-        leg, rng = self.legs[len(told)], self.dreamer.rng
-        here = Whereabouts.at(self.dreamer.start)
+        leg = self.legs[len(told)]
+        here = Whereabouts.at(self.dreamer.start, self.dreamer.stories)
         follows = leg.is_by_street and not leg.is_along_a_thing
         if told:
             last, before = told[-1], self.legs[len(told) - 1]
@@ -138,7 +143,7 @@ class AirSearch:
                 here = self._from_its_corner(last, leg)
         if not follows or leg.first_turn is None:
             return here
-        return self.world.lines.joined(here, leg.first_turn, rng.random(STORIES) < ON_THAT_STREET)
+        return self.world.lines.joined(here, leg.first_turn, self._by_chance(ON_THAT_STREET))
 
     def _from_its_corner(self, last: Told, leg: Leg) -> Whereabouts:
         """Move to its junction each story whose last thing stands on a corner.
@@ -148,11 +153,14 @@ class AirSearch:
         corners, chances = self.world.lines.corners_of(last.things)
         may_mean_it = leg.aim == "junction" and leg.then_turn and not leg.first_turn
         chances = chances * (1 - AT_THAT_CORNER if may_mean_it else ON_THAT_STREET)
-        is_moved = self.dreamer.rng.random(STORIES) < chances
+        is_moved = self._by_chance(chances)
         origins = last.corners[:, -1]
         came_far = is_moved & (np.linalg.norm(corners - origins, axis=1) > 2 * BLUR_M)
         headings = np.where(came_far, bearings(origins, corners), last.headings)
         return Whereabouts(np.where(is_moved[:, None], corners, last.spots), headings, is_moved)
+
+    def _by_chance(self, chances: Floats | float) -> NDArray[np.bool_]:
+        return self.dreamer.rng.random(self.dreamer.stories) < chances
 
     def _said(self, number: int) -> Floats:
         """Return what a model has said of which thing a leg means, for each of its ends."""
@@ -161,7 +169,7 @@ class AirSearch:
 
     def _own_features(self, leg: Leg, courses: Courses, own: Known) -> dict[str, Floats]:
         seen = np.append(0.0, np.ones(len(own.tracks)))[None]
-        missed = np.ones((STORIES, 1))
+        missed = np.ones((self.dreamer.stories, 1))
         if leg.aim != "stretch":
             missed = self.world.missed(leg.place.what, courses.ends)[:, None]
         blurs_m2 = BLUR_M**2 + own.radii_m**2
@@ -179,7 +187,7 @@ class AirSearch:
         surest = 0 if is_junction else surest_thing
         rivals = 0.0 if is_junction else math.log(max(own.chances.sum(), 1))
         return {
-            "course": np.column_stack([np.zeros(STORIES), densities]),
+            "course": np.column_stack([np.zeros(self.dreamer.stories), densities]),
             "junction" if is_junction else "thing": seen,
             "likeness": np.append(0, np.log(own.chances + 1e-9))[None],
             "sureness": np.append(0, -np.log1p(-own.chances.clip(max=surest)))[None],
@@ -229,7 +237,7 @@ class AirSearch:
         elif told and self.legs[len(told) - 1].aim == "paired":
             spots, corners = (things + told[-1].things) / 2, told[-1].corners
             headings = bearings(corners[:, -1], spots)
-        features = np.zeros((STORIES, len(FEATURES)))
+        features = np.zeros((self.dreamer.stories, len(FEATURES)))
         for name, grid in options.features.items():
             whole = np.broadcast_to(grid, scores.shape)
             features[:, FEATURES.index(name)] = whole[stories, columns]
@@ -247,7 +255,7 @@ class AirSearch:
         is_far = lengths_m > 2 * BLUR_M
         if not leg.is_a_thing or not keep_to_streets(self.legs):
             return is_far
-        return is_far & (self.dreamer.rng.random(STORIES) < FLOWN_AT * (not leg.is_by_street))
+        return is_far & (self._by_chance(FLOWN_AT * (not leg.is_by_street)))
 
     def _earlier(self, number: int) -> int | None:
         """Return an earlier leg whose thing this one names again, with others in between."""
@@ -266,6 +274,12 @@ class AirSearch:
         return next((at for at in range(number) if self.legs[at].index == index >= 0), number)
 
 
+def _are_at(ends: Floats, places: Places) -> Floats:
+    """Return 1 for each story's ends that are at its place, and else 0."""
+    north, east = (ends[..., axis] - places[:, None, axis] for axis in range(2))
+    return np.asarray(north**2 + east**2 < (BLUR_M / 2) ** 2, dtype=float)
+
+
 def _words(leg: Leg) -> set[str]:
     return set(re.findall(r"\w+", leg.place.what.casefold()))
 
@@ -280,6 +294,6 @@ def _partner(track: Track, own: Known, origins: Places) -> Places:
 def _resample(weights: Floats, rng: np.random.Generator) -> tuple[Indexes, Indexes]:
     """Draw (row, column) pairs in proportion to their weights, evenly spaced to cut the noise."""
     by_column = np.cumsum(weights.T.ravel())
-    marks = (np.arange(STORIES) + rng.random()) / STORIES * by_column[-1]
+    marks = (np.arange(len(weights)) + rng.random()) / len(weights) * by_column[-1]
     columns, rows = np.divmod(np.searchsorted(by_column, marks), len(weights))
     return rows, columns

@@ -102,12 +102,13 @@ def air_search(
     named: Mapping[str, Weights],
     scale: Scale,
     seed: int,
+    stories: int = STORIES,
 ) -> AirSearch:
     habits = Habits(**named["habits"])
     seen_m = sights.streets.block_m if keep_to_streets(legs) and sights.streets else None
     # A few blocks, some of them wrongly seen, say only so much.
     block_m = scale.block_m or habits.block_m ** (1 / 3) * (seen_m or habits.block_m) ** (2 / 3)
-    dreamer = dreamer_for(legs, start, habits, seed, block_m, scale.stretch_m)
+    dreamer = dreamer_for(legs, start, habits, seed, block_m, scale.stretch_m, stories)
     return AirSearch(legs, sights, dreamer, named["air"])
 
 
@@ -118,7 +119,8 @@ def belief_of(search: AirSearch) -> Belief:
     if not told:
         return Belief(())
     hypotheses: list[Hypothesis] = []
-    left, last = np.arange(STORIES), search.legs[-1]
+    count, last = search.dreamer.stories, search.legs[-1]
+    left = np.arange(count)
     while len(left) and len(hypotheses) < MOST_HYPOTHESES:
         stories = _crowd(told[-1].spots, left)
         is_unseen = last.is_a_thing and (told[-1].picks[stories] == UNSEEN).mean() > 0.5
@@ -127,14 +129,14 @@ def belief_of(search: AirSearch) -> Belief:
             for leg, each in zip(search.legs, told, strict=True)
         ]
         unseen_goal = last.place.what if is_unseen else None
-        hypotheses.append(Hypothesis(_by_step(placements), len(stories) / STORIES, unseen_goal))
+        hypotheses.append(Hypothesis(_by_step(placements), len(stories) / count, unseen_goal))
         left = np.setdiff1d(left, stories)
     return Belief(guesses, tuple(hypotheses), support)
 
 
 def _guess(search: AirSearch, leg: Leg, told: Told) -> Guess:
-    own = search.world.known(leg.place.what)
-    shares = np.bincount(told.picks[told.picks != UNSEEN], minlength=len(own.tracks)) / STORIES
+    own, count = search.world.known(leg.place.what), search.dreamer.stories
+    shares = np.bincount(told.picks[told.picks != UNSEEN], minlength=len(own.tracks)) / count
     suspects = []
     for pick in np.argsort(-shares, kind="stable")[: min(np.count_nonzero(shares), MOST_SUSPECTS)]:
         stories = _crowd(told.spots, np.flatnonzero(told.picks == pick))
@@ -142,7 +144,7 @@ def _guess(search: AirSearch, leg: Leg, told: Told) -> Guess:
         suspects.append(Suspect(own.tracks[pick], float(shares[pick]), placement))
     unseen = told.things[told.picks == UNSEEN]
     findable = (1 - UNDETECTABLE) * search.world.missed(leg.place.what, unseen)
-    chances = findable / (UNDETECTABLE + findable) / STORIES
+    chances = findable / (UNDETECTABLE + findable) / count
     if leg.aim == "stretch" and not leg.clues:
         chances = np.zeros(len(unseen))
     is_by_its_clue = np.median(told.features[:, FEATURES.index("near")]) > 1
@@ -154,13 +156,13 @@ def _guess(search: AirSearch, leg: Leg, told: Told) -> Guess:
             unseen = np.vstack([unseen, each.track.position[:2]])
             chances = np.append(chances, each.chance)
     # One place that was seen outweighs any one that was not, but not all of those together.
-    region = _crowd(told.spots, np.arange(STORIES), ONE_REGION_M)
+    region = _crowd(told.spots, np.arange(count), ONE_REGION_M)
     is_unseen = told.picks[region] == UNSEEN
     crowd = _crowd(told.spots, region[is_unseen == (is_unseen.mean() > MOSTLY_UNSEEN)])
     likeliest, clues = _placement(leg, told, crowd), _clues(search, leg, told)
     arriving = told.picks == shares.argmax() if leg.is_a_thing and suspects else crowd
     heading = float(np.angle(np.exp(1j * told.headings[arriving]).sum()))
-    sureness = len(crowd) / STORIES
+    sureness = len(crowd) / count
     return Guess(leg, tuple(suspects), unseen, chances, likeliest, sureness, heading, clues)
 
 
@@ -179,7 +181,7 @@ def _worth_a_look(
 
 def _clues(search: AirSearch, leg: Leg, told: Told) -> tuple[Track, ...]:
     compared = [leg.place.what] if leg.is_a_thing and (leg.place.pick or leg.place.count) else []
-    some = np.s_[:: STORIES // 30]
+    some = np.s_[:: search.dreamer.stories // 30]
     places = np.vstack([told.things[some], (told.things[some] + told.corners[some, -1]) / 2])
     tracks = []
     for phrase in (*leg.clues, *compared):

@@ -50,8 +50,8 @@ class Whereabouts:
     at_a_junction: NDArray[np.bool_] | bool = False
 
     @classmethod
-    def at(cls, pose: Pose) -> "Whereabouts":
-        return cls(np.full((STORIES, 2), [pose.x, pose.y], float), np.full(STORIES, pose.yaw))
+    def at(cls, pose: Pose, count: int) -> "Whereabouts":
+        return cls(np.full((count, 2), [pose.x, pose.y], float), np.full(count, pose.yaw))
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,6 +79,7 @@ class Dreamer:
     stretch_m: float
     by_streets: bool
     turns_told: bool
+    stories: int
     rng: np.random.Generator
 
     def courses(self, here: Whereabouts, leg: Leg, before: Leg | None) -> Courses:
@@ -96,15 +97,15 @@ class Dreamer:
             astray /= 1 if before is not None and before.is_a_thing else 5
         elif any(isinstance(move, Face) for move in leg.moves):  # it holds whatever came before
             astray /= 3
-        luck = rng.random(STORIES)
+        luck = rng.random(self.stories)
         # Half of the misreadings among streets are a turn too many or too few.
         is_lost = luck < (0 if leg.aim == "junction" else astray / 2 if is_told else astray)
-        slips = np.where(luck < astray, rng.choice([-1, 1], STORIES) * math.pi / 2, 0)
+        slips = np.where(luck < astray, rng.choice([-1, 1], self.stories) * math.pi / 2, 0)
         if leg.aim == "junction" and isinstance(first := next(iter(leg.moves), None), Turn):
             slips = -np.copysign(slips, first.angle)  # it never leads back to one just left
         told = self._as_told(replace(here, headings=here.headings + slips), leg, before)
 
-        anyhow = rng.uniform(-math.pi, math.pi, STORIES)
+        anyhow = rng.uniform(-math.pi, math.pi, self.stories)
         lengths_m = self._lengths_m(Travel(), leg) * (ASTRAY_REACH if is_told else 1)
         if leg.aim == "stretch":
             lengths_m = np.linalg.norm(told.ends - here.places, axis=1)
@@ -118,28 +119,28 @@ class Dreamer:
     def _as_told(self, here: Whereabouts, leg: Leg, before: Leg | None) -> Courses:
         rng, places, corners = self.rng, here.places, []
         spread = self.habits.heading_spread * (1 if leg.is_a_thing or leg.along else 0.5)
-        headings = here.headings + rng.normal(0, spread, STORIES)
+        headings = here.headings + rng.normal(0, spread, self.stories)
         is_mid_block = (leg.aim == "junction") & np.logical_not(here.at_a_junction)
         # In "one block, to the tower" and "the tower on your left", it may stand right there.
         is_at_the_corner = before is not None and before.aim == "junction" and not leg.moves
         side = {"left": -1, "right": 1}.get(leg.place.side or "", 0) * (not leg.moves)
-        aside = side * SIDE_ANGLE * rng.random(STORIES)
-        home = Whereabouts.at(self.start).places
+        aside = side * SIDE_ANGLE * rng.random(self.stories)
+        home = Whereabouts.at(self.start, self.stories).places
         for move in _moves_of(leg):
             match move:
                 case Turn(angle):
-                    headings = headings + rng.normal(angle, spread, STORIES)
+                    headings = headings + rng.normal(angle, spread, self.stories)
                 case Face(None):
                     headings = rng.normal(bearings(places, home), spread)
                 case Face(float() as heading):
-                    headings = rng.normal(heading, spread, STORIES)
+                    headings = rng.normal(heading, spread, self.stories)
                 case Travel():
                     lengths_m = self._lengths_m(move, leg)
                     if move.blocks >= 1:
-                        behind_m = is_mid_block * self.block_m * rng.random(STORIES) ** 1.5
+                        behind_m = is_mid_block * self.block_m * rng.random(self.stories) ** 1.5
                         lengths_m = np.abs(lengths_m - behind_m)
                     if is_at_the_corner:
-                        lengths_m = lengths_m * (rng.random(STORIES) >= AT_THE_CORNER)
+                        lengths_m = lengths_m * (rng.random(self.stories) >= AT_THE_CORNER)
                     corners.append(places)
                     places = places + offsets(headings + aside, lengths_m)
                 case Home():
@@ -158,20 +159,20 @@ class Dreamer:
             spread = habits.stretch_spread if self.by_streets else habits.open_spread
             factors = self._factors(spread * (1.5 if leg.place.count else 1))  # it is counted to
             if not self.by_streets and (leg.along or any(isinstance(it, Face) for it in leg.moves)):
-                factors *= self.rng.choice([1, habits.guided_reach], STORIES)
+                factors *= self.rng.choice([1, habits.guided_reach], self.stories)
             return stretches * self.stretch_m * factors
         spread = habits.blocks_spread if travel.blocks else habits.metres_spread
         if leg.aim == "stretch" and not travel.blocks:
             spread = 0.0  # nothing is to be found there, so the length is all that places it
         blocks = travel.blocks
         if leg.counts_from_a_thing:
-            blocks = blocks + self.rng.choice(BLOCKS_BEFORE, STORIES)
+            blocks = blocks + self.rng.choice(BLOCKS_BEFORE, self.stories)
         stated_m = travel.distance_m + blocks * self.block_m
         return stated_m * self._factors(spread)
 
     def _factors(self, spread: float) -> Floats:
         """Their logarithms follow Student's t, so that a far longer way is not ruled out."""
-        return np.asarray(np.exp((spread * self.rng.standard_t(4, STORIES)).clip(-2, 1.5)))
+        return np.asarray(np.exp((spread * self.rng.standard_t(4, self.stories)).clip(-2, 1.5)))
 
 
 def dreamer_for(
@@ -181,6 +182,7 @@ def dreamer_for(
     seed: int,
     block_m: float | None = None,
     stretch_m: float | None = None,
+    stories: int = STORIES,
 ) -> Dreamer:
     """Return one for a plan's legs. A length that is left out comes from the habits."""
     by_streets = keep_to_streets(legs)
@@ -188,7 +190,7 @@ def dreamer_for(
     stretch_m = stretch_m or block_m * (habits.stretch_blocks if by_streets else habits.open_blocks)
     turns_told = by_streets or any(isinstance(move, Turn) for leg in legs for move in leg.moves)
     rng = np.random.default_rng(seed)
-    return Dreamer(habits, start, block_m, stretch_m, by_streets, turns_told, rng)
+    return Dreamer(habits, start, block_m, stretch_m, by_streets, turns_told, stories, rng)
 
 
 def _moves_of(leg: Leg) -> tuple[Move, ...]:

@@ -8,6 +8,7 @@ from citynav_bt.belief.guesses import Belief
 from citynav_bt.belief.legs import legs_of, legs_to
 from citynav_bt.belief.open_air import Scale, Sights, air_search, belief_of
 from citynav_bt.belief.roads import is_road
+from citynav_bt.belief.whereabouts import STORIES
 from citynav_bt.calibration import read_calibration
 from citynav_bt.instruction.plan import NO_PLAN, Plan
 from citynav_bt.leaves.leaf import (
@@ -109,6 +110,9 @@ class LocateLandmarks(Leaf):
             None,
             description="The usual length of a city block. Left out, that of those seen.",
         )
+        stories: int = Field(
+            STORIES, ge=50, le=20_000, description="How many to draw. Fewer are quicker and rougher."
+        )
 
     landmarks = Reads(Landmarks)
     plan = Reads(Plan, default=NO_PLAN)
@@ -129,7 +133,8 @@ class LocateLandmarks(Leaf):
         sights = Sights(self.objects, self.streets, self.ruled_out)
         scale = Scale(self.args.block_m, self.args.stretch_m)
         named = read_calibration(self.calibration).named
-        self.belief = belief_of(air_search(legs, agent.start, sights, named, scale, self._seed))
+        search = air_search(legs, agent.start, sights, named, scale, self._seed, self.args.stories)
+        self.belief = belief_of(search)
         self.priors = PlacePriors(tuple(guess.chance_at for guess in self.belief.guesses))
         return success(repr(self.belief))
 

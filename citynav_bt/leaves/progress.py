@@ -63,7 +63,7 @@ class Reconsider(Leaf):
     class Args(LeafArgs):
         min_chance: float = Field(0.4, gt=0, le=1, description="The belief in the other object.")
         min_likeness: float = Field(
-            0.8, gt=0, le=1, description="How well that must fit its words."
+            0.8, gt=0, le=1, description="How well a thing must fit its words."
         )
         passed_m: PositiveFloat = Field(25, description="A place that it came this near is passed.")
         reserve: PositiveInt = Field(200, description="With fewer actions left, it goes on.")
@@ -82,7 +82,8 @@ class Reconsider(Leaf):
                 continue
             if guess.best_chance < self.args.min_chance:
                 continue
-            if (suspect := guess.suspects[0]).track.chance < self.args.min_likeness:
+            suspect = guess.suspects[0]
+            if guess.leg.is_a_thing and suspect.track.chance < self.args.min_likeness:
                 continue
             missed_m = _nearest_m(agent.drone.path, (*suspect.placement.path[-1], 0.0))
             if missed_m > self.args.passed_m and agent.drone.actions_left >= self.args.reserve:

@@ -131,7 +131,7 @@ def _fit_of(
 ) -> float:
     """Return the log density of the known ends, each given the one before."""
     dreamer = dreamer_for(legs, episode.start, habits, 0)
-    here, total = Whereabouts.at(episode.start), 0.0
+    here, total = Whereabouts.at(episode.start, dreamer.stories), 0.0
     for number, leg in enumerate(legs[: max(ends, default=-1) + 1]):
         courses = dreamer.courses(here, leg, legs[number - 1] if number else None)
         here = Whereabouts(courses.ends, courses.headings, leg.aim == "junction")

@@ -5,12 +5,14 @@ description: >-
   or toward what may lead to one.
 params: {height_m: 26.0}
 do:
-  - IfThenElse: {if: SeeksJunction, then: [SeeStreets: {id: see_junctions, below: true}, LocateLandmarks]}
+  - IfThenElse:
+      if: SeeksJunction
+      then: [SeeStreets: {id: see_junctions, below: true}, LocateLandmarks: {stories: 400}]
   - AimCamera: {id: aim}
   - Perceive: {id: look, captions: false, passed: true, boxes: 3, like_boxes: 5, min_score: 0.002}
   - TrackObjects: {id: track}
+  - Sequence: {id: check, do: [LocateLandmarks: {stories: 300}, CheckCrops]}  # a rough belief picks the crops
   - LocateLandmarks
-  - Sequence: {id: check, do: [CheckCrops, LocateLandmarks]}
   - Sequence: {id: advice, do: [Subtree: {tree: parts/advise}]}
   - Reconsider: {id: reconsider}
   - Fallback:

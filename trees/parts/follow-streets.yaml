@@ -19,7 +19,7 @@ do:
                 - AimAlongStreets: {id: aim_along}
                 - Perceive: {id: spot, captions: false, passed: true, boxes: 3, min_score: 0.002, ports: {landmarks: plain_things}}
                 - TrackObjects: {ports: {landmarks: plain_things}}
-                - LocateLandmarks
+                - LocateLandmarks: {stories: 300}
                 - CheckCrops
   - LocateLandmarks
   - WeighProposals: {id: weigh}
