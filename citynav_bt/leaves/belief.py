@@ -111,7 +111,10 @@ class LocateLandmarks(Leaf):
             description="The usual length of a city block. Left out, that of those seen.",
         )
         stories: int = Field(
-            STORIES, ge=50, le=20_000, description="How many to draw. Fewer are quicker and rougher."
+            STORIES,
+            ge=50,
+            le=20_000,
+            description="Fewer are quicker and rougher.",
         )
 
     landmarks = Reads(Landmarks)

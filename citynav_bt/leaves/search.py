@@ -175,11 +175,12 @@ class ApproachLandmark(_LegPlanner):
         confirmation = Confirmation(self.args.places, self.args.within_m)
         for landmark in range(self.progress, len(self.belief.guesses)):
             guess = self.belief.guesses[landmark]
-            if not guess.leg.is_a_thing or self._is_too_soon_for(landmark):
+            if not guess.leg.is_a_thing or self._is_too_soon_for(landmark) or self._is_idle(guess):
                 continue
             if self._is_settled(landmark, confirmation, agent.drone.actions_left):
                 due = self.belief.guesses[self.progress]  # a fair match is better than none
                 is_fair = due.leg.is_a_thing and due.best_chance >= self.args.min_chance
+                is_fair &= not self._is_idle(due)
                 return self._visit(agent, self.progress if is_fair else landmark)
             # A later landmark must be likelier, since going there gives up on those before it.
             needed = self._least_chance() * (1 if landmark == self.progress else 2)
@@ -193,10 +194,16 @@ class ApproachLandmark(_LegPlanner):
     def _least_chance(self) -> float:
         return self.args.min_chance / (1 + min(self._searches[self.progress], 6) / 3)
 
+    def _is_idle(self, guess: Guess) -> bool:
+        """Say whether a thing is not worth a detour: the streets lead past it, seen or not."""
+        is_plain = any(each.track.chance >= SURE for each in guess.suspects[:1])
+        is_by_streets = keep_to_streets(each.leg for each in self.belief.guesses)
+        return guess.leg.aim == "passed" and is_by_streets and not is_plain
+
     def _is_too_soon_for(self, landmark: int) -> bool:
         """Say whether those before it deserve more search. A return to one is no find."""
         guesses = self.belief.guesses
-        skipped = [guess.leg.aim for guess in guesses[self.progress : landmark]]
+        skipped = [it.leg.aim for it in guesses[self.progress : landmark] if not self._is_idle(it)]
         patience = self.args.patience if set(skipped) - {"passed"} else min(len(skipped), 1)
         visited = [each.track for it in guesses[: self.progress] for each in it.suspects[:1]]
         if any(each.track in visited for each in guesses[landmark].suspects[:1]):

@@ -10,6 +10,7 @@ from citynav_bt.calibration import Weights
 from citynav_bt.geometry import Image
 from citynav_bt.models.roles import Box, Embedder, Embeddings, Mask, embed_crops
 from citynav_bt.models.vision.rivals import (
+    GROUNDS,
     kinds_of,
     rival_names,
     rival_vectors,
@@ -30,6 +31,7 @@ TALL = ("a tall narrow tower", "something very tall")
 FLAT = ("a flat area of ground", "something flat")
 LOGITS_A_COSINE = 100.0  # about what CLIP and SigLIP were trained with
 _USUAL_WORTH = 12  # as many crops of this town count for as much as the shipped usual one
+_CLEAR_LEAD = 0.08  # in cosines between words
 _UNLIKE = 0.5  # the ratio of areas past which the crop must show the mask, and not its box
 
 
@@ -111,6 +113,14 @@ def tallness_of(phrase: str, embedder: Embedder) -> float:
     axis = np.mean(poles[: len(TALL)], axis=0) - np.mean(poles[len(TALL) :], axis=0)
     usual = rival_vectors(embedder) @ axis
     return float(np.clip((own @ axis - usual.mean()) / (2 * usual.std() + 1e-6), -1, 1))
+
+
+def flatness_of(phrase: str, embedder: Embedder) -> float:
+    """Return 1 for a phrase that names a part of the ground, and -1 for a thing that stands."""
+    likenesses = rival_vectors(embedder) @ embedder.embed_texts([phrase])[0]
+    is_ground = np.isin(rival_names(), GROUNDS)
+    lead = likenesses[is_ground].max() - likenesses[~is_ground].max()
+    return float(np.clip(lead / _CLEAR_LEAD, -1, 1))
 
 
 def log_odds_of(

@@ -32,7 +32,7 @@ MODELS = (  # the fullest first
     (CROPS,),
 )
 BIAS = "bias"
-_BUILD, _LIE = "build", "lie"  # which a crop that belongs to no object lacks
+_OF_AN_OBJECT = ("build", "stands", "lies")  # which a crop that belongs to no object lacks
 
 LEAST_SCORE = 0.002  # what a box that was too weak to keep counts as
 _USUAL_LOG_SCORE = -4.0
@@ -40,6 +40,7 @@ _MOST_STANDING = 3.0
 _MOST_BEHIND = 4.0
 _MOST_COUNTED = 3  # misses, or finds: a detector repeats its own mistakes
 _WELL_PAINTED = 0.45  # of a thing's pixels: the rest may be windows, a roof or shade
+_WRONG_LIE = 3.0  # so that the fit, which sees few such objects, need not find a large weight
 _SPECKS, _TRACES = 0.04, 0.15
 _NOTICED_M, _BOUNDED_M = 18.0, 130.0
 _SUREST_SEEN_ONCE = 0.9
@@ -69,6 +70,7 @@ class Verdict:
 
     features: Features
     tallness: float  # of what the phrase names, from -1 for flat to 1
+    flatness: float  # from -1 for what stands to 1 for a part of the ground
     crop_px: float
     heading: float  # in which the camera saw it
 
@@ -135,9 +137,12 @@ def of_crops(verdicts: Sequence[Verdict], extent: Extent) -> Features:
     best = max(verdicts, key=lambda each: each.features["fit"])
     clearest = max(verdicts, key=lambda each: each.crop_px)
     features = {name: (it + clearest.features[name]) / 2 for name, it in best.features.items()}
-    flatness = float(np.interp(best.tallness, (-0.4, 0.1), (1, -1)))  # of what the phrase names
-    lie = min(flatness * (1 if extent.flat else -1), 0.0) * extent.is_measured
-    return features | {_BUILD: best.tallness * _slenderness(extent), _LIE: lie}
+    # A crop of a bridge is as good when its mask has slipped to the river, and so the reverse.
+    return features | {
+        "build": best.tallness * _slenderness(extent),
+        "stands": _WRONG_LIE * min(best.flatness, 0.0) * extent.flat,
+        "lies": -max(best.flatness, 0.0) * (extent.is_measured and not extent.flat),
+    }
 
 
 def _log(score: float) -> float:
@@ -164,7 +169,7 @@ def features_for(model: Sequence[str], evidence: Evidence) -> Features:
     """Return the features that a model weighs, under the names of their weights."""
     named = {name: value for source in model for name, value in evidence[source].items()}
     if BOXES not in model:
-        named = {name: it for name, it in named.items() if name not in (_BUILD, _LIE)}
+        named = {name: it for name, it in named.items() if name not in _OF_AN_OBJECT}
     return {f"{'+'.join(model)}.{name}": value for name, value in {BIAS: 1.0, **named}.items()}
 
 

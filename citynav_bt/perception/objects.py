@@ -15,6 +15,7 @@ from citynav_bt.perception.appearance import (
     crop_of,
     features_of,
     fitted,
+    flatness_of,
     tallness_of,
 )
 from citynav_bt.perception.evidence import (
@@ -153,8 +154,8 @@ def judge_crops(tracks: Iterable[Track], embedder: Embedder) -> None:
         seen = [each for phrase, each in objects.crops_judged if phrase != track.phrase]
         (features,) = features_of(track.phrase, vector[None], embedder, others, seen)
         objects.crops_judged.append((track.phrase, vector))
-        tallness = tallness_of(track.phrase, embedder)
-        track.verdicts.append(Verdict(features, tallness, crop.side_px, crop.heading))
+        build = tallness_of(track.phrase, embedder), flatness_of(track.phrase, embedder)
+        track.verdicts.append(Verdict(features, *build, crop.side_px, crop.heading))
         track.crop = None
     for objects, phrase in dict.fromkeys((objects, track.phrase) for track, _, objects in new):
         objects.weigh(phrase)

@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 from scipy.optimize import minimize
+from scipy.spatial.distance import cdist
 from scipy.special import expit
 
 from citynav_bt.benchmark import SUCCESS_RADIUS_M, Episode, TrueLandmark
@@ -71,12 +72,19 @@ def _labels(stop: Stop) -> Iterator[tuple[Track, bool]]:
         for track in stop.objects.tracks(phrase):
             beyond_m = min(_beyond_m(track, mark) for mark in marks)
             too_broad = track.extent.sides_m[1] > 3 * max(it.radius_m for it in marks) + UNCLEAR_M
-            if beyond_m > ON_IT_M + UNCLEAR_M:
+            if beyond_m > ON_IT_M + UNCLEAR_M or _runs_on_past(track, marks):
                 yield track, False
             elif beyond_m <= ON_IT_M and not too_broad:
                 yield track, True
     if not by_phrase:
         yield from _labels_by_goal(stop)
+
+
+def _runs_on_past(track: Track, marks: Sequence[TrueLandmark]) -> bool:
+    """Tell whether most of an object is far from all true ones, as the river under a bridge is."""
+    centres = [centre[:2] for mark in marks for centre in (mark.position, *mark.lookalikes)]
+    reach_m = max(mark.radius_m for mark in marks) + ON_IT_M + UNCLEAR_M
+    return bool(np.median(cdist(track.footprint, centres).min(axis=1)) > reach_m)
 
 
 def _beyond_m(track: Track, mark: TrueLandmark) -> float:

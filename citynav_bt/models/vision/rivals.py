@@ -14,6 +14,13 @@ SHIPPED_VOCABULARY = _FOLDER / "vocabulary.txt"
 SHIPPED_VECTORS = _FOLDER / "rivals.npz"  # from `python -m benchmarks rival-vectors`
 SHIPPED_USUAL_CROP = _FOLDER / "usual-crop.npz"  # from `python -m benchmarks usual-crop`
 BACKGROUNDS = ("sky", "ground", "shadow", "city", "city street", "windows")
+GROUNDS = (  # those of the rivals that are a part of the ground
+    *("road", "street", "highway", "intersection", "roundabout", "crosswalk", "sidewalk"),
+    *("footpath", "alley", "parking lot", "plaza", "railway track", "runway", "helipad"),
+    *("playground", "swimming pool", "tennis court", "basketball court", "football field"),
+    *("running track", "cemetery", "river", "canal", "lake", "pond", "sea", "beach", "harbour"),
+    *("flower bed", "lawn", "park", "field", "ground", "city street"),
+)
 
 
 @cache
