@@ -181,7 +181,7 @@ class _Clues:
             fits = fits * _side_fit(thing.side, right_m)
         on_the_way = np.stack([self.ways.part_way(share) for share in (0.4, 0.8)])
         missed = self._missed(thing.what, on_the_way).mean(axis=0)
-        return np.log(missed + CLUE_ODDS / 2 * (fits @ known.counts))
+        return np.asarray(np.log(missed + CLUE_ODDS / 2 * (fits @ known.counts)))
 
     def _overshot(self, phrase: str) -> Floats:
         """A way that gets to the thing has gone too far, and one that stops just short fits."""

@@ -153,8 +153,8 @@ class Dreamer:
     def _lengths_m(self, travel: Travel, leg: Leg) -> Floats:
         habits = self.habits
         if travel == Travel():
-            more = (leg.place.count or 1) - 1
-            more *= 1 if self.by_streets or leg.along else LIKE_THINGS_APART
+            apart = 1 if self.by_streets or leg.along else LIKE_THINGS_APART
+            more = apart * ((leg.place.count or 1) - 1)
             stretches = math.pow(1 + more + leg.to_end + len(leg.aside) / 2, 0.75)
             spread = habits.stretch_spread if self.by_streets else habits.open_spread
             factors = self._factors(spread * (1.5 if leg.place.count else 1))  # it is counted to
