@@ -65,7 +65,7 @@ def test_a_street_plan_goes_on_through_the_air_where_no_street_is_seen(tmp_path)
     far_off = [[(-300, 900), (300, 900)]]
     path = flown(tmp_path, Town(far_off, towers=(Tower("red", 70, 60),)), LIGHT, RIGHT, TOWER)
     assert math.dist(path[-1, :2], (70, 60)) < 20
-    assert path[:, 2].min() < -20
+    assert path[:, 2].min() == pytest.approx(-20)  # over the streets, and no longer down in them
 
 
 def test_streets_lose_their_lead_to_a_thing_that_stands_far_from_them(tmp_path):
