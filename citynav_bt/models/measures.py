@@ -41,7 +41,7 @@ SOURCES = sorted(
 _CODE = sha256(b"".join(map(Path.read_bytes, SOURCES))).hexdigest()
 
 _SHELF: ContextVar[Shelf | None] = ContextVar("shelf of measures", default=None)
-_VIEW_KEYS: WeakKeyDictionary[View, str] = WeakKeyDictionary()
+_VIEW_KEYS: WeakKeyDictionary[View, tuple[list[bytes], str]] = WeakKeyDictionary()
 
 
 @contextmanager
@@ -81,10 +81,14 @@ def measured_each(
 
 
 def _key_of(view: View) -> str:
-    if view not in _VIEW_KEYS:
+    """A leaf may edit a view in place. Comparing pixels takes a tenth as long as hashing them."""
+    pixels = [view.rgb.tobytes(), view.depth.tobytes()]
+    hashed, key = _VIEW_KEYS.get(view, ([], ""))
+    if pixels != hashed:
         lens = [float(each) for each in (*astuple(view.camera), view.fov)]
-        _VIEW_KEYS[view] = call_key(view.rgb, view.depth, lens)
-    return _VIEW_KEYS[view]
+        key = call_key(view.rgb, view.depth, lens)
+        _VIEW_KEYS[view] = (pixels, key)
+    return key
 
 
 def _digest(case: tuple[object, ...]) -> str:

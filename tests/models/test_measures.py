@@ -88,6 +88,16 @@ def test_whatever_could_change_a_measure_has_it_made_again(monkeypatch):
     assert len(ASKED) == 7
 
 
+def test_a_view_that_a_leaf_edits_in_place_is_not_taken_for_the_plain_one():
+    edited = slope()
+    with keeping_measures():
+        measured(near, edited, 9)
+        edited.depth[:] += 100
+        assert measured(near, edited, 9) is None
+        assert measured(far, edited, 9) == 15
+    assert in_a_run(far, slope(), 9) == 5
+
+
 def test_a_damaged_measure_is_made_again():
     in_a_run(near, slope(), 9)
     with closing(sqlite3.connect(cache_file())) as database, database:
