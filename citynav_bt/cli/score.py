@@ -55,7 +55,7 @@ def score(
 @commands.command()
 def frequencies(episodes: Annotated[Path, typer.Argument(help="A training file.")]) -> None:
     """Print the action-sampling baseline for a training file, as a tree."""
-    from citynav_bt.api import action_frequencies
+    from citynav_bt.api.scoring import action_frequencies
 
     counts = json.dumps(action_frequencies(episodes))
     out.print(f"version: 1\nextends: baselines/random\npatch:\n  sample:\n    set: {counts}")

@@ -1,6 +1,5 @@
 """The picture under a map, where the world has one."""
 
-from contextlib import closing
 from dataclasses import dataclass
 from functools import lru_cache
 from io import BytesIO
@@ -9,7 +8,7 @@ from typing import NamedTuple
 import PIL.Image
 
 from citynav_bt.benchmark import Episode
-from citynav_bt.runs.drawings import Drawings
+from citynav_bt.runs.drawings import kept_picture
 from citynav_bt.sim.city import WORLDS, build_city, street_plan, top_down, top_down_extent
 
 SIZE_PX = 1600
@@ -59,5 +58,4 @@ def city_jpeg(scene: CityScene) -> bytes:
 
 def kept_city_jpeg(scene: CityScene) -> bytes:
     """Return that picture from the call cache."""
-    with closing(Drawings()) as drawings:
-        return drawings.picture((scene, SIZE_PX, JPEG_QUALITY), lambda: city_jpeg(scene))
+    return kept_picture((scene, SIZE_PX, JPEG_QUALITY), lambda: city_jpeg(scene))

@@ -25,18 +25,10 @@ _SOURCES = [
 _RENDERER = hash_code(map(Path.read_bytes, _SOURCES))  # now, as a later edit is not what runs
 
 
-class Drawings:
-    """Pictures by what they show, and by the code that drew them."""
-
-    def __init__(self) -> None:
-        self._shelf = Shelf(_ROLE)
-
-    def picture(self, subject: object, draw: Callable[[], bytes]) -> bytes:
-        """Return the picture of a subject, which is anything that JSON holds."""
-        return self._shelf.fetch(_key(subject), draw)
-
-    def close(self) -> None:
-        self._shelf.close()
+def kept_picture(subject: object, draw: Callable[[], bytes]) -> bytes:
+    """Return the picture of a subject, which is anything that JSON holds."""
+    with closing(Shelf(_ROLE)) as shelf:
+        return shelf.fetch(_key(subject), draw)
 
 
 class _CityKeeper:
