@@ -3,7 +3,16 @@
 import numpy as np
 import pytest
 
-from tests.doubles import START, FakeLanguage, FakeModels, TiltingSimulator, Tower, fake_episode
+from citynav_bt.trace.format import read_trace
+from tests.doubles import (
+    START,
+    FakeLanguage,
+    FakeModels,
+    FakeSimulator,
+    TiltingSimulator,
+    Tower,
+    fake_episode,
+)
 from tests.perception import blocks
 from tests.runs.flying import fly, lines
 
@@ -78,6 +87,20 @@ def test_a_stated_height_is_taken_up_again_before_the_stop(path_of):
 
 def test_a_plan_that_follows_a_road_keeps_low_over_it(path_of):
     assert -path_of(go("red tower") | {"along": "road"})[:, 2].min() == pytest.approx(20, abs=1)
+
+
+@pytest.mark.parametrize("kind", [FakeSimulator, TiltingSimulator])
+def test_from_high_up_the_camera_tilts_if_it_can_and_either_way_the_drone_lands(tmp_path, kind):
+    steps = [{"do": "climb", "to_m": 44}, go("red tower", relation="before"), {"do": "land"}]
+    models = FakeModels(FakeLanguage({"plan": {"steps": steps}}, sees_images=False))
+    run = fly(tmp_path, "citynav-plus", [fake_episode()], models=models, sim=kind((RED,), 96))
+    (line,) = lines(tmp_path)
+    decisions = read_trace(run.trace_folder("1")).decisions
+    tilts = [view.camera.pitch for each in decisions for view in each.views]
+    assert (line["ending"], line["contacts"]) == ("stop", 0)
+    assert (min(tilts) < 0) == (kind is TiltingSimulator)
+    assert gap_m(np.array(line["trajectory"])[-1:], RED.x, RED.y) < 20
+    assert -line["trajectory"][-1][2] < 5
 
 
 def test_a_round_trip_ends_where_it_began(path_of):
