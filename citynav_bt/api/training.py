@@ -12,6 +12,7 @@ from citynav_bt.benchmark import Episode, load_episodes
 from citynav_bt.errors import InputError
 from citynav_bt.files import check_output, write_output
 from citynav_bt.instruction.plan import Plan
+from citynav_bt.models.reader.backend import SHIPPED as SHIPPED_READER
 from citynav_bt.option_groups import CALIBRATION, SIMULATOR
 from citynav_bt.perception.evidence import SIGHTING
 from citynav_bt.runs.options import RunOptions
@@ -28,7 +29,8 @@ __all__ = ["train_calibration", "train_reader"]
 Watch = Callable[[float], None]
 
 READER_BASE = "sentence-transformers/all-mpnet-base-v2"
-READER_EPOCHS = 7
+READER_EPOCHS, FURTHER_EPOCHS = 7, 4
+REVISED_FOR_EACH, LEAST_REVISED = 3, 1000  # shipped sentences, beside those that are added
 PHRASE_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 FEWEST_EPISODES = 50
 _MAP2SEQ = "map2seq's directions (Schumann and Riezler, ACL 2021)"
@@ -39,8 +41,9 @@ def train_reader(
     *,
     sentences: Sequence[str | Path] = (),
     map2seq: str | Path | None = None,
-    base: str = READER_BASE,
-    epochs: int = READER_EPOCHS,
+    start_from: str | Path | None = None,
+    base: str | None = None,
+    epochs: int | None = None,
     seed: int = 0,
     force: bool = False,
     watch: Watch = lambda share_done: None,
@@ -48,8 +51,10 @@ def train_reader(
     """Fit the reader to the shipped sentences and to more, and write its file.
 
     `map2seq` is a file of that corpus's episodes, whose text the shipped labels need.
+    `start_from` is a reader's file, or "shipped". The fit then goes on from it, with `sentences`
+    and a sample of the others, so that it does not forget them.
     """
-    from citynav_bt.models.reader.weights import to_bytes
+    from citynav_bt.models.reader.weights import read_fitted, to_bytes
     from citynav_bt.training.reader import fit_reader
 
     check_output(out, command="train reader", force=force)
@@ -58,14 +63,26 @@ def train_reader(
     peoples = list(shipped.map2seq_sentences(load_episodes(map2seq)).values()) if map2seq else []
     if map2seq and not peoples:
         raise InputError(f"{map2seq}: it has none of the labelled episodes. Give map2seq's.")
+    start = None
+    if start_from is not None:
+        if base or not users:
+            raise InputError("--start-from needs --sentences to add, and takes no --base.")
+        start = read_fitted(SHIPPED_READER if start_from == "shipped" else Path(start_from))
+        share = max(REVISED_FOR_EACH * len(users), LEAST_REVISED) / (len(ours) + len(peoples))
+        rng = Random(seed)
+        ours, peoples = ([it for it in each if rng.random() < share] for each in (ours, peoples))
+    base = start.base if start else base or READER_BASE
+    epochs = epochs or (FURTHER_EPOCHS if start else READER_EPOCHS)
     parts = {
         "model-written and model-labelled sentences": ours,
         f"of {_MAP2SEQ}, model-labelled": peoples,
         "sentences from the user's files": users,
     }
     counts = "; ".join(f"{len(part):,} {name}" for name, part in parts.items() if part)
-    members = fit_reader([*ours, *users, *peoples], base, epochs, seed, watch)
-    note = f"Fitted for {epochs} epochs, with seed {seed}, on {counts}."
+    lessons = [*ours, *users, *peoples]
+    members = fit_reader(lessons, base, epochs, seed, watch, start.members if start else ())
+    fitted = f"{start.note} Then fitted" if start else "Fitted"
+    note = f"{fitted} for {epochs} epochs, with seed {seed}, on {counts}."
     return write_output(out, to_bytes(members, base, note), command="train reader", force=force)
 
 

@@ -180,9 +180,9 @@ class AirSearch:
         tails = (1 + freedom / 2) * np.log1p(gaps_m**2 / (freedom * BLUR_M**2))
         densities = -np.log(math.tau * blurs_m2) - tails
         # Where the words tell like things apart, as with junctions, being of the kind says less.
-        is_one_of_several = leg.is_a_thing and bool(
-            leg.place.pick or leg.place.count or leg.too_far
-        )
+        is_told_apart = leg.place.pick or leg.place.count or leg.too_far
+        is_by_another = leg.near and not keep_to_streets(self.legs)  # where it only confirms
+        is_one_of_several = leg.is_a_thing and bool(is_told_apart or is_by_another)
         surest_thing = SUREST_OF_SEVERAL if is_one_of_several else SUREST
         surest = 0 if is_junction else surest_thing
         rivals = 0.0 if is_junction else math.log(max(own.chances.sum(), 1))

@@ -104,7 +104,8 @@ def legs_of(plan: Plan, is_road: IsRoad) -> list[Leg]:
     for index, step in enumerate(plan.steps):
         for event in _events(step, is_road, one_by_one):
             if isinstance(event, Leg):
-                legs.append(replace(event, index=index, moves=_merged(moves)))
+                place = _in_full(event.place, legs[:-1])
+                legs.append(replace(event, place=place, index=index, moves=_merged(moves)))
                 moves = []
             else:
                 if legs and not moves and isinstance(event, Turn):
@@ -135,6 +136,15 @@ def legs_to(phrases: Sequence[str], legs: Sequence[Leg]) -> list[Leg]:
         found.append(replace(leg, place=place, moves=_merged([*moves, *leg.moves])))
         legs = legs[named[0] + 1 :]
     return found
+
+
+def _in_full(place: Place, earlier: Sequence[Leg]) -> Place:
+    """Make "the boat" the sailboat that the drone has since left."""
+    short = place.what.casefold()
+    for leg in reversed(earlier) if not (place.count or place.pick) else ():
+        if leg.is_a_thing and leg.place.what.casefold().endswith(short):
+            return place.model_copy(update={"what": leg.place.what})
+    return place
 
 
 def _events(step: Step, is_road: IsRoad, one_by_one: bool) -> Iterator[Move | Leg]:

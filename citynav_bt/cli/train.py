@@ -28,12 +28,15 @@ def reader(
     map2seq: Annotated[
         Path | None, Option(metavar="FILE", help="map2seq's episodes, for the shipped labels.")
     ] = None,
+    start_from: Annotated[
+        str | None, Option(metavar="FILE", help="A reader, or 'shipped', to add --sentences to.")
+    ] = None,
     base: Annotated[str | None, Option(metavar="MODEL", help="Another text encoder.")] = None,
     epochs: Annotated[int | None, Option(metavar="N", min=1, help="Passes over them.")] = None,
     seed: Seed = 0,
     force: Force = False,
 ) -> None:
-    """Fit the reader. It takes about 20 minutes on two cores."""
+    """Fit the reader. It takes half an hour on two cores, or minutes with --start-from."""
     from citynav_bt.api import training
 
     with _progress("fitting the reader") as watch:
@@ -41,8 +44,9 @@ def reader(
             to,
             sentences=sentences or (),
             map2seq=map2seq,
-            base=base or training.READER_BASE,
-            epochs=epochs or training.READER_EPOCHS,
+            start_from=start_from,
+            base=base,
+            epochs=epochs,
             seed=seed,
             force=force,
             watch=watch,

@@ -124,7 +124,9 @@ def number_in(words: str) -> float | None:
             total, room = value, 10 if value >= 20 and token.isalpha() else 1
         elif value is not None and total is not None:
             if value >= room:
-                return total * 100 + value if _is_spoken_hundred(total, value, token) else total
+                if not _is_spoken_hundred(total, value, token):
+                    return total
+                total *= 100
             total, room = total + value, 10 if value >= 20 else 0
         adding = token == "and" or (adding and token == "a")
     return total

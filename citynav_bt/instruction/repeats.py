@@ -1,4 +1,4 @@
-"""Joins marks that state one amount between them, so that it is flown once."""
+"""Joins marks that state one amount or thing between them, so that it is flown once."""
 
 import math
 import re
@@ -10,6 +10,7 @@ from citynav_bt.instruction.heights import FLOOR_M
 from citynav_bt.models.reader.marks import Mark
 
 _IN_PIECES = ("angle", "compass", "level")
+_THINGS = ("to", "pass", "near", "avoid", "toofar")
 _SIDES = ("left", "right")
 _RESTATED = ("by", "height", "dist")
 _RIGHT_ANGLE = re.compile(r"right[ -]angles?\b", re.IGNORECASE)  # a unit, and no side
@@ -18,7 +19,7 @@ _ASIDE = 20  # characters, at most, between an amount and its restatement
 
 
 def said_once(text: str, marks: Sequence[Mark]) -> list[Mark]:
-    """Return marks in the same order, with each amount in one."""
+    """Return marks in the same order, with each amount and thing in one."""
     joined: list[Mark] = []
     for mark in marks:
         if mark.role == "right" and (unit := _RIGHT_ANGLE.match(text, mark.start)):
@@ -28,6 +29,8 @@ def said_once(text: str, marks: Sequence[Mark]) -> list[Mark]:
             joined[-1] = mark  # "right round" is one turn
         elif last is None or last.role != mark.role or last.end > mark.start:
             joined.append(mark)
+        elif mark.role in _THINGS and text[last.end : mark.start] == " ":
+            joined[-1] = Mark(mark.role, last.start, mark.end, mark.values or last.values)
         elif mark.role in _IN_PIECES and _adjoin(text, last, mark):
             joined[-1] = replace(last, end=mark.end)
         elif not (mark.role in _RESTATED and _restates(text, last, mark)):

@@ -1,6 +1,6 @@
 """Fits the reader's networks to labelled sentences."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from random import Random
@@ -25,7 +25,7 @@ LONG = 50  # words; longer sentences teach less for their cost, and sit out some
 KNOWN_LOSS = 0.25  # a sentence that last cost less than this is known
 REVISED = 0.3  # the chance that a known sentence is taken again in an epoch
 VARIED = 0.5  # the chance of taking a sentence's variation in its place
-RATE = 2e-3
+RATE, GENTLE_RATE = 2e-3, 3e-4
 DECAY = 0.05
 WARM_UP = 0.04
 SMOOTHING = 0.01
@@ -47,8 +47,9 @@ def fit_reader(
     epochs: int,
     seed: int = 0,
     watch: Callable[[float], None] = lambda share_done: None,
+    start: Sequence[Mapping[str, Floats]] = (),
 ) -> list[dict[str, Floats]]:
-    """Return each member's weights.
+    """Return each member's weights, from nothing or gently on from those of `start`.
 
     Each sentence, and a variation of every other, is encoded once: in int8 where the CPU has it.
     """
@@ -60,7 +61,9 @@ def fit_reader(
         [each] if number % 2 or _length(each) > LONG else [each, variations.of(each)]
         for number, each in enumerate(examples)
     ]
-    members = [LearningReader(encoder.size) for _ in range(MEMBERS)]
+    members = [LearningReader(encoder.size) for _ in range(len(start) or MEMBERS)]
+    for member, weights in zip(members, start, strict=False):
+        member.load_state_dict({name: torch.from_numpy(it) for name, it in weights.items()})
 
     threads = torch.get_num_threads()
     torch.set_num_threads(max(1, threads // MEMBERS))  # small batches gain little from more
@@ -73,22 +76,28 @@ def fit_reader(
                 watch(ENCODING_SHARE * len(lessons) / len(forms))
 
             def fit(number: int) -> None:
-                for done in _fitting(members[number], lessons, epochs, Random(f"{seed} {number}")):
+                member, rng = members[number], Random(f"{seed} {number}")
+                if not start:
+                    _standardise(member, lessons)
+                for done in _fitting(member, lessons, epochs, GENTLE_RATE if start else RATE, rng):
                     watch(ENCODING_SHARE + (1 - ENCODING_SHARE) * done)
 
-            list(pool.map(fit, range(MEMBERS)))
+            list(pool.map(fit, range(len(members))))
     finally:
         torch.set_num_threads(threads)
     return [member.weights() for member in members]
 
 
-def _fitting(
-    network: LearningReader, lessons: list[list[_Lesson]], epochs: int, rng: Random
-) -> Iterator[float]:
-    """Fit a network, and yield the share that is done after each step."""
+def _standardise(network: LearningReader, lessons: list[list[_Lesson]]) -> None:
     sampled = [torch.from_numpy(forms[0].encoded.vectors) for forms in lessons[::10]]
     sample = torch.cat(sampled).float()
     network.mean, network.spread = sample.mean(dim=0), sample.std(dim=0).clamp(min=1e-2)
+
+
+def _fitting(
+    network: LearningReader, lessons: list[list[_Lesson]], epochs: int, rate: float, rng: Random
+) -> Iterator[float]:
+    """Fit a network, and yield the share that is done after each step."""
     optimiser = torch.optim.AdamW(
         network.parameters(), betas=(0.9, 0.98), weight_decay=DECAY, fused=True
     )
@@ -99,7 +108,7 @@ def _fitting(
         batches = _batches([it for it in chosen if len(it.tags) <= LONG or rng.random() < 0.6], rng)
         for index, batch in enumerate(batches, 1):
             done = (epoch + index / len(batches)) / epochs
-            optimiser.param_groups[0]["lr"] = RATE * min(done / WARM_UP, (1 - done) / (1 - WARM_UP))
+            optimiser.param_groups[0]["lr"] = rate * min(done / WARM_UP, (1 - done) / (1 - WARM_UP))
             optimiser.zero_grad()
             loss, misses = _loss(network, batch)
             known |= zip(batch, (misses < KNOWN_LOSS).tolist(), strict=True)

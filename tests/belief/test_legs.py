@@ -76,3 +76,12 @@ def test_a_landmark_that_is_not_in_the_plan_gets_no_hint():
 def test_a_thing_that_is_named_twice_is_marked_at_each_mention():
     landmarks = locate_landmarks(["mill", "red barn", "Mill", "kiln"], "mill, red  barn, mill")
     assert [each.span for each in landmarks] == [(0, 4), (6, 15), (17, 21), None]
+
+
+@pytest.mark.parametrize(
+    ("last", "sought"),
+    [("[boat|to]", "sailboat"), ("[red boat|to]", "red boat"), ("[second boat|to nth]", "boat")],
+)
+def test_a_shorter_name_means_the_thing_that_was_left(last, sought):
+    plan = plan_of(f"See the [sailboat|to], then the [mill|to], and end at the {last}.")
+    assert legs_of(plan, is_road)[-1].place.what == sought

@@ -246,3 +246,13 @@ def test_a_thing_may_be_counted_or_named_by_what_came_before(marked, places):
 )
 def test_a_return_need_not_name_its_thing_again(marked, last):
     assert plan_of(marked).steps[-1].to.what == last
+
+
+def test_a_spoken_hundred_keeps_its_last_digit():
+    assert quantities.number_in("one thirty-five") == 135
+
+
+def test_a_thing_that_was_marked_in_two_pieces_is_one_place():
+    plan = plan_of("Go to the [fire|to] [station|to beside], then the [pond|to], [mill|to].")
+    assert [step.to.what for step in plan.steps] == ["fire station", "pond", "mill"]
+    assert plan.steps[0].to.relation == "beside"

@@ -142,3 +142,22 @@ def test_a_calibration_from_nothing_learns_to_follow_plans(citynav, tmp_path, mo
         for start, plan, spots in routes[60:]
     ]
     assert np.mean(arrived) >= 0.75
+
+
+@pytest.mark.models
+def test_the_shipped_reader_takes_on_new_words_and_keeps_its_own(citynav, monkeypatch):
+    monkeypatch.setattr("citynav_bt.api.training.LEAST_REVISED", 20)
+    lines = [f"{start} [plonk|land]{end}" for start in ("Now", "Then", "And") for end in ".!"]
+    Path("mine.txt").write_text("\n".join(lines))
+    fitted = citynav("train", "reader", "--sentences", "mine.txt", "--start-from", "shipped")
+    assert fitted.status == 0, fitted.err
+    assert "Then fitted for 4 epochs" in note_of("reader.safetensors")
+    Path("p.yaml").write_text("reader: {backend: trained, file: reader.safetensors}")
+    shown = citynav("plan", "Turn left, fly 80 m, and plonk.", "--models", "p.yaml")
+    assert shown.out == "1. turn left 90\n2. go 80 m\n3. land\n"
+
+
+def test_going_on_from_a_reader_needs_sentences_to_add(citynav):
+    refused = citynav("train", "reader", "--start-from", "shipped")
+    assert refused.status
+    assert "needs --sentences" in refused.err

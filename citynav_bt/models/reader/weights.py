@@ -31,6 +31,15 @@ class Readers:
     members: Sequence[ReaderNetwork]
 
 
+@dataclass(frozen=True)
+class Fitted:
+    """What a file holds."""
+
+    members: Sequence[Mapping[str, Floats]]
+    base: str
+    note: str
+
+
 def to_bytes(members: Sequence[Mapping[str, Floats]], base: str, note: str) -> bytes:
     """Return a safetensors file of each member's weights, in half precision."""
     arrays = {
@@ -43,6 +52,11 @@ def to_bytes(members: Sequence[Mapping[str, Floats]], base: str, note: str) -> b
 
 
 def load(path: Path, arithmetic: Arithmetic = ON_THE_CPU) -> Readers:
+    fitted = read_fitted(path)
+    return Readers(Encoder(fitted.base, arithmetic), [ReaderNetwork(it) for it in fitted.members])
+
+
+def read_fitted(path: Path) -> Fitted:
     try:
         file = map_tensors(path)
         about = json.loads(file.metadata[_KEY])
@@ -53,16 +67,15 @@ def load(path: Path, arithmetic: Arithmetic = ON_THE_CPU) -> Readers:
         if not 1 <= about["members"] <= MOST_MEMBERS:
             raise ValueError("it has no members, or too many")
         members = [_member(file.arrays, f"{number}.") for number in range(about["members"])]
-        base = about["base"]
+        return Fitted(members, about["base"], about.get("note", ""))
     except (OSError, LookupError, ValueError, TypeError):
         raise InputError(
             f"{path} is not a whole reader's file. Make one with `citynav train reader`."
         ) from None
-    return Readers(Encoder(base, arithmetic), members)
 
 
-def _member(arrays: Mapping[str, NDArray[Any]], prefix: str) -> ReaderNetwork:
-    """Return a network that has read a word, so that no weight is missing or out of shape."""
+def _member(arrays: Mapping[str, NDArray[Any]], prefix: str) -> dict[str, Floats]:
+    """Return weights that have read a word, so that none is missing or out of shape."""
     weights = {
         name.removeprefix(prefix): array.astype(np.float32)
         for name, array in arrays.items()
@@ -77,4 +90,4 @@ def _member(arrays: Mapping[str, NDArray[Any]], prefix: str) -> ReaderNetwork:
     expected = {name: len(values) for name, values in QUALITIES.items()}
     if network.tags(words).size != TAGS or choices != expected:
         raise ValueError("it chooses among other roles or qualities")
-    return network
+    return weights
