@@ -77,6 +77,10 @@ class Leg:
         return self.aim == "stretch" and self.along is not None
 
     @property
+    def counts_things(self) -> bool:
+        return self.is_a_thing and (self.place.count or 1) > 1
+
+    @property
     def counts_from_a_thing(self) -> bool:
         """Whether it may be like "pass the bank, and take the first left"."""
         return self.aim == "junction" and bool(self.aside)

@@ -1,5 +1,6 @@
 """Planners that act on the belief: what to fly to and where to search."""
 
+import math
 from collections import Counter
 from dataclasses import replace
 
@@ -38,6 +39,7 @@ SPARE_HEIGHT_M = 14.0  # any higher, and a near object drops out of a level came
 OVER_M = 6.0
 VIEW_OVER_M = 12.0
 STREET_TRIES = 2  # searches along a street, which shows its length from any height
+COUNTING_M = 70.0  # at most, between looks, while like things are counted
 UNDER_M = 4.0  # the height at which to pass under a thing
 LEAST_SETTLED = 0.6  # of `min_chance`: no object is stopped at for less, however long the search
 SURE = 0.5  # a stop that is less likely is reported as a guess
@@ -248,10 +250,13 @@ class ApproachLandmark(_LegPlanner):
         return success(f"to '{suspect.track.phrase}' ({suspect.chance:.0%})")
 
     def _inspect(self, agent: Agent, guess: Guess, suspect: Suspect) -> Outcome:
-        suspect.track.inspections += 1
         z = self._cruising_z(agent, guess, to_see=True)
-        self.route = Route(at_height(way_to_vantage(agent.pose, suspect), z))
-        self.target = suspect
+        way = way_to_vantage(agent.pose, suspect)
+        if guess.leg.counts_things and length_of(way) > COUNTING_M:
+            self.route, self.target = Route(at_height(cut(way, COUNTING_M), z)), None
+            return success(f"toward '{suspect.track.phrase}', counting on the way")
+        suspect.track.inspections += 1
+        self.route, self.target = Route(at_height(way, z)), suspect
         return success(f"for a closer look at '{suspect.track.phrase}' ({suspect.chance:.0%})")
 
 
@@ -285,9 +290,11 @@ class SearchUnseen(Leaf):
         earlier = [place for progress, place in self._searched if progress == self.progress]
         height_m = _over_roofs(self.args.height_m, self.args.max_height_m, self.objects)
         height_m += len(earlier) * self.args.climb_m
-        viewpoint = best_viewpoint(agent.pose, places, chances, earlier)
+        leg = self.belief.guesses[self.progress].leg
+        most_m = COUNTING_M if leg.counts_things else math.inf
+        viewpoint = best_viewpoint(agent.pose, places, chances, earlier, most_m)
         z = _z_at(min(height_m, self.args.max_height_m), agent, self.objects)
-        if self.belief.guesses[self.progress].leg.is_by_street and len(earlier) < STREET_TRIES:
+        if leg.is_by_street and len(earlier) < STREET_TRIES:
             z = min(agent.pose.z, _z_at(self.args.height_m / 2, agent, self.objects))
         waypoint = replace(viewpoint, z=z).position
         self._searched.append((self.progress, waypoint))

@@ -79,7 +79,11 @@ def best_pitch(pose: Pose, ground_z: float | None, inspected: Track | None = Non
 
 
 def best_viewpoint(
-    pose: Pose, places: Places, chances: NDArray[np.float64], tried: Sequence[Position] = ()
+    pose: Pose,
+    places: Places,
+    chances: NDArray[np.float64],
+    tried: Sequence[Position] = (),
+    most_m: float = math.inf,
 ) -> Pose:
     """Return the new place to look from that uncovers the most chance for the actions spent."""
     thinned = np.s_[:: 1 + len(places) // MOST_PLACES]
@@ -100,7 +104,8 @@ def best_viewpoint(
         actions = LOOK_COST + abs(bearing) / TURN + detour_m / STEP_M
         return float(chances @ _spotting(ranges_m, 1.5)) / actions
 
-    hops = [(turns * TURN, distance_m) for turns in range(-11, 13) for distance_m in HOPS_M]
+    lengths_m = [each for each in HOPS_M if each <= most_m]
+    hops = [(turns * TURN, distance_m) for turns in range(-11, 13) for distance_m in lengths_m]
     bearing, distance_m = max(hops, key=worth)
     return pose.moved(distance_m, bearing)
 
