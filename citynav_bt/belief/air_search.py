@@ -255,7 +255,7 @@ class AirSearch:
         is_far = lengths_m > 2 * BLUR_M
         if not leg.is_a_thing or not keep_to_streets(self.legs):
             return is_far
-        return is_far & (self._by_chance(FLOWN_AT * (not leg.is_by_street)))
+        return is_far & self._by_chance(FLOWN_AT * (not leg.is_by_street))
 
     def _earlier(self, number: int) -> int | None:
         """Return an earlier leg whose thing this one names again, with others in between."""

@@ -143,10 +143,10 @@ def legs_to(phrases: Sequence[str], legs: Sequence[Leg]) -> list[Leg]:
 
 
 def _in_full(place: Place, earlier: Sequence[Leg]) -> Place:
-    """Make "the boat" the sailboat that the drone has since left."""
-    short = place.what.casefold()
+    """Make "the tree" the palm tree that the drone has since left."""
+    short = f" {place.what.casefold()}"
     for leg in reversed(earlier) if not (place.count or place.pick) else ():
-        if leg.is_a_thing and leg.place.what.casefold().endswith(short):
+        if leg.is_a_thing and f" {leg.place.what.casefold()}".endswith(short):
             return place.model_copy(update={"what": leg.place.what})
     return place
 

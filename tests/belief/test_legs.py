@@ -80,8 +80,13 @@ def test_a_thing_that_is_named_twice_is_marked_at_each_mention():
 
 @pytest.mark.parametrize(
     ("last", "sought"),
-    [("[boat|to]", "sailboat"), ("[red boat|to]", "red boat"), ("[second boat|to nth]", "boat")],
+    [
+        ("[tree|to]", "palm tree"),
+        ("[oak tree|to]", "oak tree"),
+        ("[second tree|to nth]", "tree"),
+        ("[house|to]", "house"),
+    ],
 )
 def test_a_shorter_name_means_the_thing_that_was_left(last, sought):
-    plan = plan_of(f"See the [sailboat|to], then the [mill|to], and end at the {last}.")
+    plan = plan_of(f"The [lighthouse|to], the [palm tree|to], the [mill|to], and the {last}.")
     assert legs_of(plan, is_road)[-1].place.what == sought
