@@ -26,6 +26,7 @@ KNOWN_LOSS = 0.25  # a sentence that last cost less than this is known
 REVISED = 0.3  # the chance that a known sentence is taken again in an epoch
 VARIED = 0.5  # the chance of taking a sentence's variation in its place
 RATE, GENTLE_RATE = 2e-3, 3e-4
+KEPT = 0.3  # the share of the weights that a fit started from, which keeps it from forgetting
 DECAY = 0.05
 WARM_UP = 0.04
 SMOOTHING = 0.01
@@ -85,7 +86,10 @@ def fit_reader(
             list(pool.map(fit, range(len(members))))
     finally:
         torch.set_num_threads(threads)
-    return [member.weights() for member in members]
+    fitted = [member.weights() for member in members]
+    for weights, before in zip(fitted, start, strict=False):
+        weights |= {name: KEPT * before[name] + (1 - KEPT) * it for name, it in weights.items()}
+    return fitted
 
 
 def _standardise(network: LearningReader, lessons: list[list[_Lesson]]) -> None:

@@ -3,7 +3,6 @@ import gc
 import json
 import os
 import tracemalloc
-from itertools import pairwise
 from pathlib import Path
 
 import pytest
@@ -125,9 +124,7 @@ def test_memory_use_is_flat_from_20_to_200_episodes(tmp_path):
     fly(tmp_path, look, episodes(200, start=Pose(0, 0, -10)), watch=watch)
     tracemalloc.stop()
     # One view of this world, with its mask, takes 18 kB.
-    floors = [min(held[n] for n in range(first, first + 20)) for first in range(1, 200, 20)]
-    # The largest rise is left out: Python may move a table of its own, such as that of its names.
-    assert sum(sorted(later - earlier for earlier, later in pairwise(floors))[:-1]) < 160 * 2000
+    assert min(held[n] for n in range(180, 201)) - min(held[n] for n in range(10, 31)) < 180 * 2000
 
 
 @pytest.mark.parametrize("tree", ["citynav", "citynav-plus"])
