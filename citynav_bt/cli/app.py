@@ -65,6 +65,7 @@ def citynav(
 
 def main() -> None:
     """Run the command line. Exit status: 0 done, 2 bad input, 1 a failure while running."""
+    usual_thresholds = gc.get_threshold()
     gc.set_threshold(50_000, 3)  # at the usual 700, collecting is a sixth of the start-up
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # a pipe on Windows lacks the tree's lines
@@ -80,3 +81,5 @@ def main() -> None:
             sys.exit(error.exit_status)
         err.print(f"{type(error).__name__}: {error}. For more, run: citynav --traceback ...")
         sys.exit(1)
+    finally:
+        gc.set_threshold(*usual_thresholds)
