@@ -26,6 +26,7 @@ NOTES = "notes"  # the role of entries that say which model the others came from
 _LOCK_WAIT_S = 60
 _ROW_OVERHEAD_BYTES = 200  # the key, twice, and SQLite's own records
 _FULL_AFTER_EVICTION = 0.9
+_MOST_EVICTED_BYTES = 250_000_000  # at one write, since other processes wait for it
 _TOUCH_AFTER_S = 3600  # a hit would otherwise be a write, and wait for every other process
 
 _SCHEMA = (
@@ -181,12 +182,12 @@ class CallCache:
         if total <= self.limit_bytes:
             return
         query = "SELECT key, bytes, worth FROM entries WHERE worth <= ? ORDER BY worth, used"
-        evicted, only_drawings = [], True
+        evicted, only_drawings, least = [], True, total - _MOST_EVICTED_BYTES
         for key, size, worth in self._db.execute(query, (int(most),)).fetchall():
             # Evicting in bulk saves time. That is no reason to lose a paid reply, nor any work of
             # a model where the drawings that filled the cache have made room enough.
             is_spared = worth == Worth.PAID or (only_drawings and worth > Worth.DRAWING)
-            if total <= self.limit_bytes * (1 if is_spared else _FULL_AFTER_EVICTION):
+            if total <= max(self.limit_bytes * (1 if is_spared else _FULL_AFTER_EVICTION), least):
                 break
             only_drawings = worth == Worth.DRAWING
             evicted.append((key,))
@@ -204,7 +205,13 @@ class CallCache:
         try:
             yield
         except (sqlite3.Error, OSError) as error:
+            is_busy = getattr(error, "sqlite_errorcode", None) == sqlite3.SQLITE_BUSY
+            remedy = (
+                "Let the process that holds it finish"
+                if is_busy
+                else "Move the file away if it is damaged"
+            )
             raise OutageError(
-                f"The call cache {self.file} cannot be used: {error}. Move the file away if it is "
-                f"damaged, set {FOLDER_VARIABLE} to another folder, or run with --no-cache."
+                f"The call cache {self.file} cannot be used: {error}. {remedy}, "
+                f"set {FOLDER_VARIABLE} to another folder, or run with --no-cache."
             ) from error

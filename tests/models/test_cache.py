@@ -1,9 +1,12 @@
+import sqlite3
 import subprocess
 import sys
 from contextlib import closing
 
 import numpy as np
+import pytest
 
+from citynav_bt.errors import OutageError
 from citynav_bt.models.cache import CallCache, Worth, call_key
 
 
@@ -14,6 +17,27 @@ def test_vision_entries_never_push_out_paid_replies(tmp_path):
             cache.put({str(number): b"x" * 2000}, "detector")
         assert cache.get(["paid", "0", "19"]).keys() == {"paid", "19"}
         assert sum(each.bytes for each in cache.holdings()) <= 10_000
+
+
+def test_a_lowered_limit_is_reached_over_several_writes(tmp_path, monkeypatch):
+    monkeypatch.setattr("citynav_bt.models.cache._MOST_EVICTED_BYTES", 10_000)
+    with closing(CallCache(tmp_path / "calls")) as cache:
+        cache.put({str(number): b"x" * 800 for number in range(50)}, "detector")
+    sizes = []
+    with closing(CallCache(tmp_path / "calls", limit_bytes=10_000)) as cache:
+        for name in "abcde":
+            cache.put({name: b"x" * 800}, "detector")
+            sizes.append(cache.holdings()[0].bytes)
+    assert sizes == [41_000, 32_000, 23_000, 14_000, 9_000]
+
+
+def test_a_cache_that_is_only_busy_is_not_called_damaged(tmp_path, monkeypatch):
+    monkeypatch.setattr("citynav_bt.models.cache._LOCK_WAIT_S", 0)
+    file = tmp_path / "calls"
+    with closing(CallCache(file)) as cache, closing(sqlite3.connect(file)) as other:
+        other.execute("BEGIN EXCLUSIVE")
+        with pytest.raises(OutageError, match="Let the process that holds it finish"):
+            cache.put({"key": b"x"}, "detector")
 
 
 def test_a_key_holds_every_pixel_and_the_shape():
