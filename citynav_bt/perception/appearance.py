@@ -32,6 +32,7 @@ FLAT = ("a flat area of ground", "something flat")
 LOGITS_A_COSINE = 100.0  # about what CLIP and SigLIP were trained with
 _USUAL_WORTH = 12  # as many crops of this town count for as much as the shipped usual one
 _CLEAR_LEAD = 0.08  # in cosines between words
+_CLEARLY = 0.5  # flat or standing
 _UNLIKE = 0.5  # the ratio of areas past which the crop must show the mask, and not its box
 
 
@@ -121,6 +122,12 @@ def flatness_of(phrase: str, embedder: Embedder) -> float:
     is_ground = np.isin(rival_names(), GROUNDS)
     lead = likenesses[is_ground].max() - likenesses[~is_ground].max()
     return float(np.clip(lead / _CLEAR_LEAD, -1, 1))
+
+
+def is_flat(phrase: str, embedder: Embedder) -> bool | None:
+    """Say whether a phrase names a part of the ground, where that is clear."""
+    flatness = flatness_of(phrase, embedder)
+    return flatness > 0 if abs(flatness) >= _CLEARLY else None
 
 
 def log_odds_of(

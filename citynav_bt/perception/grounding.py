@@ -10,11 +10,12 @@ from citynav_bt.models.measures import measured_each
 from citynav_bt.models.roles import (
     Captioner,
     Detection,
+    Mask,
     Models,
-    Segmenter,
     expect_images,
     language_of,
 )
+from citynav_bt.perception.appearance import is_flat
 from citynav_bt.perception.paint import hues_named, painted_part
 from citynav_bt.perception.projection import locate, mask_points
 from citynav_bt.perception.scene import Captioning, Scene, Sighting
@@ -111,21 +112,30 @@ def _ground(
     for index, (view, wanted) in enumerate(zip(views, phrases_by_view, strict=True)):
         found = models.detector.detect(view.rgb, wanted) if wanted else []
         if kept := quota.best(found):
-            sightings += _lifted(view, index, kept, models.segmenter)
+            sightings += _lifted(view, index, kept, models)
     return tuple(sightings)
 
 
 def _lifted(
-    view: View, index: int, detections: Sequence[Detection], segmenter: Segmenter
+    view: View, index: int, detections: Sequence[Detection], models: Models
 ) -> Iterator[Sighting]:
     """Phrases often share a box, and boxes a mask. Each is measured once."""
-    wholes = segmenter.segment(view, [each.box for each in detections])
+    wholes = _masks(view, detections, models)
     hues = [hues_named(each.phrase) for each in detections]
     masks = measured_each(painted_part, view, zip(wholes, hues, strict=True))
     clouds = measured_each(mask_points, view, [(mask,) for mask in masks])
     for each, mask, points in zip(detections, masks, clouds, strict=True):
         place = locate(view, each.box, points)
         yield Sighting(each.phrase, each.score, index, each.box, mask, points, place, each.rivalry)
+
+
+def _masks(view: View, detections: Sequence[Detection], models: Models) -> list[Mask]:
+    """One box may hold a bridge and its river, so a segmenter that can use it is told which."""
+    boxes = [each.box for each in detections]
+    if segment_as := getattr(models.segmenter, "segment_as", None):
+        flat = {it: is_flat(it, models.embedder) for it in {each.phrase for each in detections}}
+        return list(segment_as(view, boxes, [flat[each.phrase] for each in detections]))
+    return models.segmenter.segment(view, boxes)
 
 
 def _distinct(phrases: Iterable[str]) -> list[str]:

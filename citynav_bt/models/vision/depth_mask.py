@@ -29,6 +29,7 @@ _NEARER_WEIGHT = 1.1  # for each bin
 _LEAST_STANDING = 0.25  # with less of the mask above its lowest level, the object is that level
 _LEAST_INSIDE = 0.6  # of a body's pixels, for the box to be about that body
 _LEAST_GROUND = 0.4  # of a box that is about the ground
+_SOME_GROUND = 0.15  # with less, a flat thing is on a roof or the like
 _WHOLE_VIEW = 0.85  # of its width. Such a box says only that a park or the like is in the picture
 _FILLING = 0.4
 _LEAST_SPAN = (0.55, 0.4)  # of its box's rows and columns, for a standing thing
@@ -47,10 +48,16 @@ class DepthSegmenter:
 
     def segment(self, view: View, boxes: Sequence[Box]) -> list[Mask]:
         """Return the mask of the object in each box."""
-        return measured_each(_mask, view, [(box,) for box in boxes])
+        return self.segment_as(view, boxes, [None] * len(boxes))
+
+    def segment_as(
+        self, view: View, boxes: Sequence[Box], flat: Sequence[bool | None]
+    ) -> list[Mask]:
+        """The same, told of some boxes whether they are about the ground or what stands on it."""
+        return measured_each(_mask, view, zip(boxes, flat, strict=True))
 
 
-def _mask(view: View, box: Box) -> Mask:
+def _mask(view: View, box: Box, flat: bool | None) -> Mask:
     height, width = view.depth.shape
     mask = np.zeros((height, width), dtype=np.bool_)
     left, top = max(math.floor(box[0]), 0), max(math.floor(box[1]), 0)
@@ -58,7 +65,9 @@ def _mask(view: View, box: Box) -> Mask:
     if right <= left or bottom <= top:
         return mask
     window, relief = (slice(top, bottom), slice(left, right)), relief_of(view)
-    if right - left >= _WHOLE_VIEW * width and _is_a_landscape(relief, window):
+    ground_share = np.count_nonzero(relief.ground[window]) / mask[window].size
+    is_wide = right - left >= _WHOLE_VIEW * width and _is_a_landscape(relief, window)
+    if (is_wide and flat is not False) or (flat and ground_share >= _SOME_GROUND):
         return _surface(view, relief, window)
     depth_m = _object_depth(view, (left, top, right, bottom))
     if depth_m is None:
@@ -69,8 +78,7 @@ def _mask(view: View, box: Box) -> Mask:
     near = np.abs(view.depth[window] - depth_m) <= slack_m
     mask[window] = _without_lowest_level(relief, window, near)
     standing = _with_its_bodies(relief, window, mask & ~relief.ground)
-    ground_share = np.count_nonzero(relief.ground[window]) / near.size
-    if ground_share >= _LEAST_GROUND and not _spans(standing[window]):
+    if flat is None and ground_share >= _LEAST_GROUND and not _spans(standing[window]):
         surface = _surface(view, relief, window)
         # A bridge is thin, and the water that shows through it goes on outside its box.
         is_across = standing[window].any(axis=0).mean() >= _ACROSS
