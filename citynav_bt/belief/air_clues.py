@@ -5,7 +5,7 @@ end at. A clue's is the log of its chance of having been missed plus the odds of
 be it. So what has not been seen rules nothing out, and each sighting can only support.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Protocol
@@ -23,7 +23,9 @@ from citynav_bt.perception.objects import Track
 
 UNDETECTABLE = 0.04  # the chance that a thing is missed however well the drone looks
 NEAR_M = 35.0  # from a thing's edge, for "by the pond" and "on your left"
+BY_M = 42.0  # the same, where that tells a thing from its like, which stand a little further off
 PAIR_M = 90.0  # between like things that are compared
+GROUP_M = 170.0  # and at most between any two of a group
 ON_IT_M = 12.0  # from a thing that is followed, or from the street that a junction is on
 UNDERFOOT_M = 9.0  # a junction no further ahead is the one that the drone is at
 CLUE_ODDS = 25.0  # for a sure thing in just the right place, against one that is there by chance
@@ -33,6 +35,8 @@ MISTAKE = 0.1  # and of the wrong side or shape
 _COUNT_SLACK = 0.2  # as nothing is seen for sure
 _OUTLINE_POINTS = 24
 _ON_THE_WAY = (0.3, 0.55, 0.8, 0.9, 1)
+
+Fit = Callable[[Floats], Floats]
 
 
 class Surroundings(Protocol):
@@ -118,6 +122,15 @@ class Ways:
         return self.origins[:, None] + share * self._spans
 
 
+def _bell(errors: Floats) -> Floats:
+    return np.asarray(np.exp(-np.square(errors) / 2))
+
+
+def _within(shares: Floats) -> Floats:
+    """Return about 1 for a share of a reach that is under 1, and soon after that 0."""
+    return np.asarray(1 / (1 + np.square(shares * shares * shares)))
+
+
 def clue_features(leg: Leg, ways: Ways, own: Known, world: Surroundings) -> dict[str, Floats]:
     """Return the features of all that a leg says but its moves."""
     features: dict[str, Floats] = {}
@@ -151,14 +164,15 @@ class _Clues:
             fits = [1 if len(arms) <= 3 else MISTAKE for arms in self.own.arms]
             yield "side", np.log([[1, *fits]])
         for thing in leg.near:
-            yield "near", self._near(thing.what, self.ways.ends, NEAR_M)
+            reach_m, fit = (BY_M, _within) if leg.is_a_thing else (NEAR_M, _bell)
+            yield "near", self._near(thing.what, reach_m, fit=fit)
         for thing in leg.aside:
             yield "aside", self._aside(thing)
         for thing in leg.too_far:
             yield "too_far", self._overshot(thing.what)
         if leg.along:
             reach_m, odds = (ON_IT_M, CLUE_ODDS) if leg.aim == "stretch" else (NEAR_M, ALONG_ODDS)
-            yield "along", self._near(leg.along, self.ways.ends, reach_m, odds)
+            yield "along", self._near(leg.along, reach_m, odds)
             if leg.to_end:
                 yield "along", self._at_the_end_of(leg.along)
 
@@ -166,10 +180,15 @@ class _Clues:
         missed = self.world.missed(phrase, places.reshape(-1, 2)).reshape(places.shape[:-1])
         return UNDETECTABLE + (1 - UNDETECTABLE) * missed
 
-    def _near(self, phrase: str, places: Floats, reach_m: float, odds: float = CLUE_ODDS) -> Floats:
-        known = self.world.known(phrase).likeliest(6)
-        fits = _bell(known.gaps_m(places.reshape(-1, 2)) / reach_m) @ known.counts
-        return np.log(self._missed(phrase, places) + odds * fits.reshape(places.shape[:2]))
+    def _near(
+        self, phrase: str, reach_m: float, odds: float = CLUE_ODDS, fit: Fit = _bell
+    ) -> Floats:
+        """A known end is the same in every story, so it is judged once."""
+        known, ends = self.world.known(phrase).likeliest(6), self.ways.ends
+        places = np.vstack([ends[:, 0], ends[0, 1:]])
+        fits = fit(known.gaps_m(places) / reach_m) @ known.counts
+        unseen, seen = np.split(np.log(self._missed(phrase, places) + odds * fits), [len(ends)])
+        return np.column_stack([unseen, np.tile(seen, (len(ends), 1))])
 
     def _aside(self, thing: Thing) -> Floats:
         known = self.world.known(thing.what).likeliest(4)
@@ -233,33 +252,26 @@ class _Clues:
         """The one that is meant has a lesser one near it, and no greater one."""
         own, ends = self.own, self.ways.ends
         gaps_m = np.linalg.norm(ends[:, :, None] - own.middles, axis=3)
-        is_another = 1 - np.eye(ends.shape[1], len(own.tracks), -1)
-        rivals = _bell(gaps_m / PAIR_M) * own.counts * is_another
-        merits = self._merits(pick)
-        wins = expit(merits[:, :, None] - merits[:, None, 1:])
-        if pick not in ("nearest", "farthest", "leftmost", "rightmost"):
-            wins[:, 0] = 0.5  # the size of a thing that has not been seen
-        unbeaten = np.log1p(-(1 - UNDETECTABLE) * rivals**0.5 * (1 - wins) * own.counts**0.5)
-        alone = 1.0 if pick == "nearest" else self._missed(self.leg.place.what, ends)
-        return np.asarray(unbeaten.sum(axis=2) + np.log(alone + CLUE_ODDS * (rivals * wins).sum(2)))
-
-    def _merits(self, pick: str) -> Floats:
-        """Return each end's measure of what is compared, in units of its error."""
-        ways = self.ways
+        others = own.counts * (1 - np.eye(ends.shape[1], len(own.tracks), -1))
         sign = -1 if pick in ("lowest", "smallest", "nearest", "leftmost") else 1
+        wins = expit(sign * self._leads(pick))
+        unbeaten = np.log1p(-(1 - UNDETECTABLE) * _within(gaps_m / GROUP_M) * others * (1 - wins))
+        beaten = (_bell(gaps_m / PAIR_M) * others * wins).sum(axis=2)
+        alone = 1.0 if pick == "nearest" else self._missed(self.leg.place.what, ends)
+        return np.asarray(unbeaten.sum(axis=2) + np.log(alone + CLUE_ODDS * beaten))
+
+    def _leads(self, pick: str) -> Floats:
+        """Return how far each end exceeds each known thing, in units of the measure's error."""
+        ways = self.ways
         if pick in ("nearest", "farthest"):
-            return sign * ways.lengths_m / 3
-        if pick in ("leftmost", "rightmost"):
-            ahead_m, right_m = self._from_heading()
-            return np.asarray(sign * np.arctan2(right_m, ahead_m) / np.radians(1.5))
+            return (ways.lengths_m[:, :, None] - ways.lengths_m[:, None, 1:]) / 3
+        if pick in ("leftmost", "rightmost"):  # to one who faces them, whatever the heading
+            ahead_m, right_m = ways.beside(self.own.middles)
+            return np.asarray(-np.arctan2(right_m, np.abs(ahead_m)) / np.radians(1.5))
         heights_m = np.array([track.height_m for track in self.own.tracks])
         sizes_m = heights_m if pick in ("tallest", "lowest") else heights_m + 3 * self.own.radii_m
-        merits = sign * np.log(np.append(1, sizes_m) + 1) / 0.05
-        return np.tile(merits, (len(ways.origins), 1))
-
-
-def _bell(errors: Floats) -> Floats:
-    return np.asarray(np.exp(-np.square(errors) / 2))
+        sizes = np.log1p(sizes_m) / 0.05
+        return np.vstack([np.zeros_like(sizes), sizes[:, None] - sizes])  # an unseen one's is even
 
 
 def _side_fit(side: str, right_m: Floats) -> Floats:

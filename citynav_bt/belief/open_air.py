@@ -147,8 +147,9 @@ def _guess(search: AirSearch, leg: Leg, told: Told) -> Guess:
     chances = findable / (UNDETECTABLE + findable) / count
     if leg.aim == "stretch" and not leg.clues:
         chances = np.zeros(len(unseen))
-    is_by_its_clue = np.median(told.features[:, FEATURES.index("near")]) > 1
-    for around, worth in _worth_a_look(leg, suspects, bool(is_by_its_clue)):
+    clues = _clues(search, leg, told)
+    is_by_its_clue = bool(leg.near) and np.median(told.features[:, FEATURES.index("near")]) > 2
+    for around, worth in _worth_a_look(leg, suspects, clues, bool(is_by_its_clue)):
         missed = search.world.missed(leg.place.what, around) / len(around)
         unseen, chances = np.vstack([unseen, around]), np.append(chances, worth * missed)
     for each in suspects[:3]:
@@ -159,7 +160,7 @@ def _guess(search: AirSearch, leg: Leg, told: Told) -> Guess:
     region = _crowd(told.spots, np.arange(count), ONE_REGION_M)
     is_unseen = told.picks[region] == UNSEEN
     crowd = _crowd(told.spots, region[is_unseen == (is_unseen.mean() > MOSTLY_UNSEEN)])
-    likeliest, clues = _placement(leg, told, crowd), _clues(search, leg, told)
+    likeliest = _placement(leg, told, crowd)
     arriving = told.picks == shares.argmax() if leg.is_a_thing and suspects else crowd
     heading = float(np.angle(np.exp(1j * told.headings[arriving]).sum()))
     sureness = len(crowd) / count
@@ -167,13 +168,15 @@ def _guess(search: AirSearch, leg: Leg, told: Told) -> Guess:
 
 
 def _worth_a_look(
-    leg: Leg, suspects: Sequence[Suspect], is_by_its_clue: bool
+    leg: Leg, suspects: Sequence[Suspect], clues: Sequence[Track], is_by_its_clue: bool
 ) -> Iterator[tuple[Places, float]]:
     """Yield the places where a rival, or a thing that tells two apart, would change the choice."""
     if leg.place.pick not in (None, "nearest") and suspects:
         yield suspects[0].track.position[:2] + _RING, suspects[0].chance
     if leg.near and leg.is_a_thing and suspects and not is_by_its_clue:
         yield suspects[0].track.position[:2] + _RING, suspects[0].chance
+        for clue in [it for it in clues if it.phrase == leg.near[0].what.casefold()][:1]:
+            yield clue.position[:2] + _RING / 2, 2 * clue.chance * suspects[0].chance
     if leg.near and leg.is_a_thing and len(suspects) > 1:
         for suspect in suspects[:2]:
             yield suspect.track.position[:2] + _RING / 2, 2 * suspects[1].chance

@@ -11,7 +11,7 @@ from citynav_bt.belief.legs import Face, Home, Leg, Move, Travel, Turn, keep_to_
 from citynav_bt.geometry import Pose
 from citynav_bt.perception.coverage import Places
 
-STORIES = 1500
+STORIES = 800
 ASIDE_M = 12.0  # a landmark stands beside the way, not on it
 ASTRAY_REACH = 1.5  # a misread leg may have held several stretches
 AT_THE_CORNER = 0.4  # the chance that a thing named straight after a junction stands there

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+import numpy as np
 from pydantic import Field, PositiveFloat, PositiveInt
 
 from citynav_bt.belief.guesses import Belief
@@ -20,6 +21,7 @@ from citynav_bt.leaves.leaf import (
     failure,
     success,
 )
+from citynav_bt.perception.extent import Extent
 from citynav_bt.planning.landmark import Landmarks
 from citynav_bt.planning.places import Place
 from citynav_bt.planning.route import Route
@@ -65,7 +67,7 @@ class Reconsider(Leaf):
         min_likeness: float = Field(
             0.8, gt=0, le=1, description="How well a thing must fit its words."
         )
-        passed_m: PositiveFloat = Field(25, description="A place that it came this near is passed.")
+        passed_m: PositiveFloat = Field(20, description="A place that it came this near is passed.")
         reserve: PositiveInt = Field(200, description="With fewer actions left, it goes on.")
 
     belief = Reads(Belief)
@@ -85,7 +87,11 @@ class Reconsider(Leaf):
             suspect = guess.suspects[0]
             if guess.leg.is_a_thing and suspect.track.chance < self.args.min_likeness:
                 continue
-            missed_m = _nearest_m(agent.drone.path, (*suspect.placement.path[-1], 0.0))
+            spot = suspect.placement.path[-1] if guess.leg.place.relation else None
+            flown = np.array([pose.position[:2] for pose in agent.drone.path])
+            missed_m = (
+                (Extent.at((*spot, 0.0)) if spot else suspect.track.extent).gaps_m(flown).min()
+            )
             if missed_m > self.args.passed_m and agent.drone.actions_left >= self.args.reserve:
                 self._gone_back_to.add(landmark)
                 self.progress = landmark

@@ -30,7 +30,8 @@ class Confirmation:
     within_m: float
 
     def holds(self, track: Track) -> bool:
-        near_m = self.within_m * (FURTHER if track.chance >= CERTAIN else 1) + track.width_m / 2
+        reach = FURTHER if track.chance >= CERTAIN else 1 if track.chance >= PLAIN else 1 / FURTHER
+        near_m = self.within_m * reach + track.width_m / 2
         seen_well = track.places_seen_from >= self.places and track.nearest_m <= near_m
         return seen_well or track.inspections >= MOST_TRIES
 

@@ -140,6 +140,28 @@ def test_a_choice_picks_among_like_things(pick, meant):
     assert ends_at(believed([go("silo", pick=pick, relation="over")], PAIR), meant.x, meant.y)
 
 
+@pytest.mark.parametrize("heading_deg", [0, 90, 180, 270])
+def test_the_leftmost_is_as_one_who_faces_them_sees_it(heading_deg):
+    row = [Thing("silo", 90, east) for east in (-60, 0, 60)]
+    start = replace(START, yaw=math.radians(heading_deg))
+    assert ends_at(
+        believed([go("silo", pick="leftmost", relation="over")], row, start=start), 90, -60
+    )
+
+
+def test_the_lowest_of_a_long_row_may_be_at_its_far_end():
+    row = [
+        Thing("silo", north, 0, height_m) for north, height_m in ((70, 20), (130, 30), (190, 12))
+    ]
+    assert ends_at(believed([go("silo", pick="lowest", relation="over")], row), 190, 0)
+
+
+def test_of_two_that_are_near_a_clue_the_one_right_by_it_is_meant():
+    things = [Thing("statue", 90, 0), Thing("statue", 130, 30), Thing("bridge", 160, 40)]
+    step = go("statue", relation="over", near=[{"what": "bridge"}])
+    assert ends_at(believed([step], things), 130, 30)
+
+
 def test_the_taller_is_in_doubt_while_only_one_has_been_seen():
     plain, picked = (
         believed([go("silo", **place)], PAIR[:1], missed=0.8).guesses[0].best_chance
