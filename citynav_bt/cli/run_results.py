@@ -21,6 +21,7 @@ _SAID = {
     "best_guesses": "Stops on a guess",
     "given_plans": "Episodes flown by the plan that their file gives",
     "guessed_amounts": "Moves for which the plan gave no amount, so that one was guessed",
+    "not_landed": "Flights that were to land, and ended in the air",
     "unfinished_moves": "Moves that could not be finished safely",
 }
 

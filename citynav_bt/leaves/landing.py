@@ -19,6 +19,7 @@ class Land(Motion):
     """Descends to just above the surface seen below, if the instruction ends with a landing.
 
     By a landmark, it first moves off a tree or the wrong roof, if the camera can look down.
+    Where it cannot land it says so, and still succeeds, so that the flight stops.
     """
 
     class Args(MotionArgs):
@@ -34,7 +35,10 @@ class Land(Motion):
         if not self.plan.lands:
             return success("the instruction asks for no landing")
         outcome = super().step(agent)
-        return success(outcome.reason) if outcome.status is Status.FAILURE else outcome
+        if outcome.status is not Status.FAILURE:
+            return outcome
+        agent.count("not_landed")
+        return success(f"it did not land: {outcome.reason}")
 
     def actions(self, agent: Agent, move: Manoeuvres) -> Actions:
         with suppress(CannotTiltError, BlockedError):

@@ -299,7 +299,10 @@ class Backtrack(Motion):
 
 
 class TouchDown(Motion):
-    """Descends to just above whatever is below. It fails where it has seen nothing there."""
+    """Descends to just above whatever is below. It fails where it sees no clear way down.
+
+    With a camera that cannot tilt, it steps aside to look under itself, and comes back.
+    """
 
     class Args(MotionArgs):
         pass

@@ -6,7 +6,16 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Protocol
 
-from citynav_bt.geometry import TURN, Action, Pose, Position, View, ground_distance, wrap_angle
+from citynav_bt.geometry import (
+    CLIMB_M,
+    TURN,
+    Action,
+    Pose,
+    Position,
+    View,
+    ground_distance,
+    wrap_angle,
+)
 from citynav_bt.perception.obstacles import Obstacles
 from citynav_bt.planning.detour import Waypoints, is_clear
 from citynav_bt.planning.guard import Guard
@@ -14,6 +23,9 @@ from citynav_bt.planning.pilot import ARRIVED_M, level_with
 from citynav_bt.sim.simulator import CannotTiltError
 
 Actions = Iterator[Action]  # each is to be made before the next is drawn
+
+MOST_SIDESTEPS = 7  # from any farther, a view is not trusted to show the air to be free
+UNEVEN_M = 0.5  # how far the points seen on a surface may lie off it
 
 
 class BlockedError(Exception):
@@ -60,9 +72,15 @@ class Manoeuvres:
             yield from self.climb_to(z)
 
     def touch_down(self) -> Actions:
-        yield from self.settle_at(math.inf)
-        if self.obstacles.surface_below(self.pose.position, self.clearance_m) is None:
-            self._check_room(Action.DOWN)
+        """Descend to just above the surface below, or raise `BlockedError` short of it."""
+        try:
+            self.drone.look_tilted([], -math.pi / 2)
+        except CannotTiltError:
+            yield from self._descend_by_level_looks()
+        else:
+            yield from self.settle_at(math.inf)
+        if not self._is_down(self.pose):
+            raise BlockedError("no clear way down was seen")
 
     def fly(self, waypoints: Waypoints) -> Actions:
         guard = Guard(self.pose, waypoints, self.obstacles, self.clearance_m)
@@ -80,6 +98,42 @@ class Manoeuvres:
         z = self.pose.z
         yield from self.fly(tuple((x, y, z) for x, y, _ in places))
         yield from self.settle_at(z if then_z is None else then_z)
+
+    def _descend_by_level_looks(self) -> Actions:
+        """Descend as far as a look from aside shows, again and again, trying each side in turn."""
+        sides_tried = 0
+        while sides_tried < 4 and not self._is_down(self.pose):
+            yield from self.turn(math.pi / 2 if sides_tried else 0)
+            yield from self._look_down_from_aside()
+            z = self.pose.z
+            yield from self.settle_at(self._lowest_seen(self.pose).z)
+            sides_tried = sides_tried + 1 if self.pose.z == z else 0
+
+    def _look_down_from_aside(self) -> Actions:
+        """Step to the right until a level camera shows what is under this place, and come back."""
+        place, steps = self.pose, 0
+        while steps < MOST_SIDESTEPS:
+            self.obstacles.add(self.drone.look([math.pi / 2])[0])
+            way = (self.pose.position, self.pose.after(Action.RIGHT).position)
+            if not is_clear(self.obstacles, way, self.clearance_m):
+                break
+            yield Action.RIGHT
+            steps += 1
+            self.obstacles.add(self.drone.look([-math.pi / 2])[0])
+            if self._is_down(self._lowest_seen(place)):
+                break
+        yield from [Action.LEFT] * steps
+
+    def _lowest_seen(self, pose: Pose) -> Pose:
+        """Return where a descent ends that keeps its clearance inside the air lately seen."""
+        while self.obstacles.has_seen((pose.x, pose.y, pose.z + CLIMB_M + self.clearance_m)):
+            pose = pose.after(Action.DOWN)
+        return pose
+
+    def _is_down(self, pose: Pose) -> bool:
+        """Tell whether a surface was seen so near below a pose that no descent fits."""
+        surface_z = self.obstacles.surface_below(pose.position, self.clearance_m)
+        return surface_z is not None and surface_z - pose.z <= self.clearance_m + CLIMB_M + UNEVEN_M
 
     def _check_room(self, action: Action) -> None:
         here, there = self.pose.position, self.pose.after(action).position

@@ -32,6 +32,7 @@ EVENTS = {
     "given_plans": "plans taken from the episode file",
     "guessed_amounts": "moves whose amount was guessed",
     "no_landmarks": "instructions in which no landmark was found",
+    "not_landed": "landings that ended in the air",
     "unfinished_moves": "moves that were blocked",
     "unusable_replies": "replies that could not be used",
     "words_not_understood": "instructions with words that were not understood",

@@ -5,7 +5,7 @@ import pytest
 
 from citynav_bt import api
 from citynav_bt.geometry import Pose
-from citynav_bt.leaves.motion import Climb, Forward, TouchDown
+from citynav_bt.leaves.motion import Climb, Forward
 from citynav_bt.testing import Status, try_leaf
 from tests.doubles import START, FakeSimulator, TiltingSimulator, Tower, fake_episode
 from tests.leaves.writing import Flown, write
@@ -49,7 +49,7 @@ def test_forward_goes_round_a_tower_and_takes_up_its_line_again():
 def test_a_descent_stops_above_the_ground_and_is_never_blind():
     seeing = try_leaf(Climb, {"by_m": -40}, sim=TiltingSimulator(), start=START)
     assert (seeing.status, -4 <= seeing.path[-1].z <= -2) == (Status.FAILURE, True)
-    blind = try_leaf(TouchDown, sim=FakeSimulator(), start=Pose(0, 0, -50))
+    blind = try_leaf(Climb, {"by_m": -40}, sim=FakeSimulator(), start=Pose(0, 0, -50))
     assert (blind.reason, len(blind.path)) == ("nothing below has been seen", 1)
 
 

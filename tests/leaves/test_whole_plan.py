@@ -103,6 +103,16 @@ def test_from_high_up_the_camera_tilts_if_it_can_and_either_way_the_drone_lands(
     assert -line["trajectory"][-1][2] < 5
 
 
+@pytest.mark.parametrize(("budget", "not_landed"), [(30, 1), (90, None)])
+def test_a_landing_that_runs_out_of_actions_is_counted(tmp_path, budget, not_landed):
+    steps = [{"do": "climb", "to_m": 44}, {"do": "go", "distance_m": 20}, {"do": "land"}]
+    models = FakeModels(FakeLanguage({"plan": {"steps": steps}}, sees_images=False))
+    fly(tmp_path, "citynav-plus", [fake_episode()], models=models, budget=budget)
+    (line,) = lines(tmp_path)
+    assert (line["ending"], line["events"].get("not_landed")) == ("stop", not_landed)
+    assert (-line["trajectory"][-1][2] > 5) == bool(not_landed)
+
+
 def test_a_round_trip_ends_where_it_began(path_of):
     path = path_of(go("red tower"), go("start"))
     assert gap_m(path, RED.x, RED.y) < 15
