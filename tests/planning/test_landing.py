@@ -39,6 +39,19 @@ def test_a_roof_that_is_meant_is_moved_on_to():
     assert place_among([Block("red", 0, 15, 20, 20, 12)], GROUND_Z - 12)[1] >= 5 + 3
 
 
+@pytest.mark.parametrize(
+    ("height_m", "roof"),
+    [
+        (8, Block("red", 0, 0, 7, 7, 3)),  # the frame ends 8 m out
+        (30, Block("red", 0, 0, 8, 8, 20)),  # the roof hides the ground out to 12 m
+    ],
+)
+def test_ground_that_barely_shows_is_not_taken_for_level(height_m, roof):
+    drone = camera(0, 0, height_m)
+    below = render(camera(0, 0, height_m, pitch_deg=-90), [roof])
+    assert landing_place(below, drone, 10, GROUND_Z) == drone
+
+
 def test_it_stays_where_nothing_better_is_in_reach():
     assert place_among([TREE], within_m=0) == (0, 0)
 
