@@ -46,13 +46,20 @@ def test_airsim_tilts_as_the_city_does_and_is_level_afterwards(served, pitch):
         assert np.abs(view.rgb.astype(int) - ours.rgb).mean() < 1
 
 
-def test_a_server_that_ignores_the_tilt_is_found_out(served, no_pause):
+def test_a_server_that_ignores_the_tilt_is_found_out_once(served, no_pause):
+    calls = []
+
     def deaf(method, arguments, ask):
+        calls.append(method)
         return None if method == "simSetCameraPose" else ask(method, *arguments)
 
     with spoiling(served, deaf) as uri, closing(above_the_start(open_simulator(uri))) as remote:
         with pytest.raises(CannotTiltError, match="Gimbal"):
             remote.look_tilted([0], DOWN)
+        calls.clear()
+        with pytest.raises(CannotTiltError, match="Gimbal"):
+            remote.look_tilted([0], -0.5)
+        assert calls == []
         assert remote.look([0])[0].camera.pitch == 0
 
 

@@ -79,6 +79,7 @@ class Shutter:
             self._addressee = (rig.vehicle,)  # AirSim 1.5 and Cosys-AirSim have no `external`
             self.info = self._ask_info()
         self._mount = mount_of(self.info.pose.to_pose(), vehicle_pose)
+        self._tilts: bool | None = None  # until the first try shows it
 
     def take(self, target: Pose, encoding: DepthEncoding, with_colour: bool) -> Shot:
         """Return a shot at a pose. Its depth is all ones only if it was so at every attempt."""
@@ -106,17 +107,22 @@ class Shutter:
     @contextmanager
     def tilted(self, pitch: float) -> Iterator[None]:
         """Turn the camera on its mount to an angle above the horizon, and then back."""
+        holds_pitch = CannotTiltError(
+            f"{self._rpc.name} does not tilt camera '{self._rig.camera}' when asked to, "
+            'as with a "Gimbal" that holds a "Pitch" in settings.json.'
+        )
+        if self._tilts is False:
+            raise holds_pitch
         usual = self._mount
         try:
             self._remount(replace(usual, pitch=pitch))
         except RefusedError as refusal:
             raise CannotTiltError(f"{refusal}. So it cannot tilt its camera.") from None
         try:
-            if not self._has_pitch(pitch):
-                raise CannotTiltError(
-                    f"{self._rpc.name} does not tilt camera '{self._rig.camera}' when asked to, "
-                    'as with a "Gimbal" that holds a "Pitch" in settings.json.'
-                )
+            has_pitch = self._has_pitch(pitch)
+            self._tilts = self._tilts or has_pitch
+            if not has_pitch:
+                raise holds_pitch
             yield
         finally:
             self._remount(usual)
