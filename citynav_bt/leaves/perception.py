@@ -1,7 +1,6 @@
 """Leaves that look at the world."""
 
 import math
-from contextlib import suppress
 from dataclasses import replace
 from typing import Annotated, Literal
 
@@ -26,7 +25,7 @@ from citynav_bt.perception import Scene, perceive
 from citynav_bt.perception.scene import Captioning
 from citynav_bt.planning.landmark import Landmarks, phrases_to_find
 from citynav_bt.planning.search import Gaze
-from citynav_bt.sim.simulator import CannotTiltError
+from citynav_bt.sim.simulator import look_tilted_or_level
 
 WHEN_NEEDED = "when_needed"
 
@@ -91,7 +90,6 @@ class Perceive(Leaf):
     def _views(self, agent: Agent) -> list[View]:
         turns = [heading - agent.pose.yaw for heading in self.gaze.headings]
         turns = turns or [math.radians(turn) for turn in self.args.turns_deg]
-        if self.gaze.pitch and not self.args.pitch_deg:
-            with suppress(CannotTiltError):
-                return agent.drone.look_tilted(turns, self.gaze.pitch)
-        return take_views(agent, turns, self.args.pitch_deg)
+        if self.args.pitch_deg:
+            return take_views(agent, turns, self.args.pitch_deg)
+        return look_tilted_or_level(agent.drone, turns, self.gaze.pitch)

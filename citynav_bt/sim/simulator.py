@@ -1,6 +1,7 @@
 """The interface that every world is flown through."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -36,11 +37,17 @@ class Simulator(Protocol):
         """Release the connection or scene."""
 
 
+class Looker(Protocol):
+    """A simulator, or a drone that is flown in one."""
+
+    def look(self, turns: Sequence[float]) -> list[View]: ...
+
+
 class CannotTiltError(InputError):
     """A simulator's camera does not tilt."""
 
 
-def look_tilted(simulator: Simulator, turns: Sequence[float], pitch: float) -> list[View]:
+def look_tilted(simulator: Looker, turns: Sequence[float], pitch: float) -> list[View]:
     """Look with the camera at an angle above the horizon, and restore it.
 
     With no turns, it only finds out whether the simulator can.
@@ -52,3 +59,11 @@ def look_tilted(simulator: Simulator, turns: Sequence[float], pitch: float) -> l
         )
     views: list[View] = simulator.look_tilted(turns, pitch)
     return views
+
+
+def look_tilted_or_level(simulator: Looker, turns: Sequence[float], pitch: float) -> list[View]:
+    """Look at an angle above the horizon if the camera can tilt, and otherwise level."""
+    if pitch:
+        with suppress(CannotTiltError):
+            return look_tilted(simulator, turns, pitch)
+    return simulator.look(turns)

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import closing, suppress
+from contextlib import closing
 from dataclasses import dataclass
 from itertools import cycle
 from pathlib import Path
@@ -13,7 +13,7 @@ from citynav_bt.belief.legs import legs_of
 from citynav_bt.belief.roads import is_road
 from citynav_bt.benchmark import Episode, Trajectory, load_episodes
 from citynav_bt.errors import InputError
-from citynav_bt.geometry import Pose, View
+from citynav_bt.geometry import Pose
 from citynav_bt.instruction.plan import Plan
 from citynav_bt.models.prompts import PromptLibrary
 from citynav_bt.models.roles import Models
@@ -28,7 +28,7 @@ from citynav_bt.runs.options import RunOptions
 from citynav_bt.runs.simulators import Simulators
 from citynav_bt.runs.tasks import select
 from citynav_bt.sim import SimOptions, Simulator, check_world, origin_of
-from citynav_bt.sim.simulator import CannotTiltError, look_tilted
+from citynav_bt.sim.simulator import look_tilted_or_level
 
 SPACING_M = 70.0
 MOST_STOPS = 12  # on a longer path they lie farther apart
@@ -126,7 +126,7 @@ def teacher_flight(
     for row in _rows_to_stop_at(reference):
         pose = Pose(*reference[row].tolist())
         simulator.reset(episode.scene_id, pose)
-        views = _views(simulator, best_pitch(pose, objects.coverage.ground_z))
+        views = look_tilted_or_level(simulator, TURNS, best_pitch(pose, objects.coverage.ground_z))
         scene = perceive(pose, views, models, phrases, min_score=MIN_SCORE, boxes_per_phrase=BOXES)
         objects.add(scene, phrases)
         _check_crops(objects, phrases, models)
@@ -134,13 +134,6 @@ def teacher_flight(
             for view in (*views, *simulator.look([math.pi])):
                 streets.add(view)
         yield Stop(episode, plan, row, pose, objects, streets)
-
-
-def _views(simulator: Simulator, pitch: float) -> list[View]:
-    if pitch:
-        with suppress(CannotTiltError):
-            return look_tilted(simulator, TURNS, pitch)
-    return simulator.look(TURNS)
 
 
 def _rows_to_stop_at(reference: Trajectory) -> list[int]:

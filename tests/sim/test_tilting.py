@@ -8,7 +8,7 @@ from citynav_bt.geometry import Pose
 from citynav_bt.models.frames import reusing_frames
 from citynav_bt.sim import open_simulator, start_pose
 from citynav_bt.sim.airsim.server.hosting import SceneHost, city_settings
-from citynav_bt.sim.simulator import CannotTiltError, look_tilted
+from citynav_bt.sim.simulator import CannotTiltError, look_tilted, look_tilted_or_level
 from citynav_bt.sim.uri import Address
 from tests.doubles import FakeSimulator, TiltingSimulator
 from tests.sim.faulty import spoiling
@@ -61,6 +61,11 @@ def test_a_server_that_ignores_the_tilt_is_found_out_once(served, no_pause):
             remote.look_tilted([0], -0.5)
         assert calls == []
         assert remote.look([0])[0].camera.pitch == 0
+
+
+@pytest.mark.parametrize(("kind", "pitch"), [(TiltingSimulator, -0.5), (FakeSimulator, 0)])
+def test_a_look_that_need_not_be_tilted_is_level_where_it_cannot_be(kind, pitch):
+    assert [view.camera.pitch for view in look_tilted_or_level(kind(), [0, 1], -0.5)] == [pitch] * 2
 
 
 def test_recorded_frames_keep_each_tilt_apart():
