@@ -169,7 +169,7 @@ def _visits(
     yield node, visits
     if isinstance(node.args, controls.Loop.Args):
         visits = min(visits * node.args.limit, max(visits, min(visits, 1) * passes))
-    elif node.kind is controls.ForEach:
+    elif issubclass(node.kind, controls.ForEach):
         visits *= USUAL_ITEMS
     elif node.kind is controls.Once:
         visits = min(visits, 1)

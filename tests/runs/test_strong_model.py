@@ -38,6 +38,18 @@ def test_the_forecast_keeps_within_the_budgets_of_calls(tmp_path, monkeypatch, s
     assert forecast.calls_at_worst == most
 
 
+def test_the_forecast_counts_a_question_for_each_landmark(monkeypatch):
+    def calls(node):
+        tree = {"version": 1, "do": [{"ExtractLandmarks": {"given": True}}, node]}
+        return api.forecast_run(tree, api.city_episodes("train", 1), llm="openai:large").calls
+
+    ask = {"AskWhether": {"prompt": "arrived@1"}}
+    with closing(ChatServer()) as server:
+        monkeypatch.setenv("OPENAI_BASE_URL", server.url)
+        monkeypatch.setenv("OPENAI_API_KEY", KEY)
+        assert (calls(ask), calls({"ForEachLandmark": [ask]})) == (1, 3)
+
+
 def test_a_served_model_that_turns_pictures_down_is_asked_once_and_the_flight_goes_on(
     tmp_path, monkeypatch
 ):
