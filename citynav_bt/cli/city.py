@@ -10,12 +10,12 @@ import typer
 from typer import Argument, Option
 
 from citynav_bt.cli import terminal
+from citynav_bt.cli.flags import Force
 from citynav_bt.cli.serve import OriginText, Sim, WorldName, serve
 
 commands = typer.Typer(help="Episodes, maps and a server, for the built-in city or real streets.")
 
 _NEAREST_LISTED = 8
-_Force = Annotated[bool, Option("--force", help="Replace a file that this command did not write.")]
 
 
 @commands.command()
@@ -44,7 +44,7 @@ def episodes(
     out: Annotated[
         Path | None, Option(help="A .json or .json.gz file.", show_default="SPLIT.json")
     ] = None,
-    force: _Force = False,
+    force: Force = False,
 ) -> None:
     """Write episodes in AerialVLN's format, spread evenly over scenes and difficulties or kinds."""
     from citynav_bt.api.city import city_episodes
@@ -86,7 +86,7 @@ def draw(
         str | None, Option(metavar="LAT,LON,HEADING", help="Draw the real streets round here.")
     ] = None,
     world: WorldName = None,
-    force: _Force = False,
+    force: Force = False,
 ) -> None:
     """Draw a city or real streets with their landmarks, to write your own --instruction from."""
     from citynav_bt.api.city import city_map
@@ -129,7 +129,7 @@ def convert(
     out: Annotated[
         Path | None, Option(help="A .json or .json.gz file.", show_default="map2seq-SPLIT.json")
     ] = None,
-    force: _Force = False,
+    force: Force = False,
 ) -> None:
     """Turn a split of map2seq, people's directions through Manhattan, into an episode file."""
     from citynav_bt.api.city import convert_map2seq

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 from typer import Option
 
-from citynav_bt.cli.flags import DryRun, with_flags
+from citynav_bt.cli.flags import DryRun, Force, with_flags
 from citynav_bt.cli.terminal import err, out
 from citynav_bt.errors import InputError
 from citynav_bt.files import write_output
@@ -36,9 +36,7 @@ def compare(
         Path | None,
         Option("--out", metavar="FILE", show_default="a pipe, or compare.html", help="For html."),
     ] = None,
-    force: Annotated[
-        bool, Option("--force", help="Write over a file that this command did not write.")
-    ] = False,
+    force: Force = False,
 ) -> None:
     """Pair runs by episode, and measure each against the first."""
     from citynav_bt.api import comparing

@@ -15,6 +15,11 @@ DryRun = Annotated[
     bool, typer.Option("--dry-run", help="Check everything, say what calls to expect, and stop.")
 ]
 
+Force = Annotated[
+    bool, typer.Option("--force", help="Replace a file that this command did not write.")
+]
+Seed = Annotated[int, typer.Option(metavar="N", help="Seeds the random choices.")]
+
 _PARSED_AS: dict[Any, Any] = {
     bool: bool,
     int: int,

@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from citynav_bt.cli.flags import Force
 from citynav_bt.cli.terminal import out
 from citynav_bt.errors import InputError
 
@@ -34,9 +35,7 @@ def report(
     causes: Annotated[
         Path | None, typer.Option(metavar="FILE.csv", help="Take your own causes from this file.")
     ] = None,
-    force: Annotated[
-        bool, typer.Option("--force", help="Export over a file that this command did not write.")
-    ] = False,
+    force: Force = False,
 ) -> None:
     """Write a run's report.html again, or export its failures or one of its flights."""
     from citynav_bt.api import report as reporting

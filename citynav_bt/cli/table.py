@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 from typer import Option
 
+from citynav_bt.cli.flags import Force
 from citynav_bt.cli.terminal import out
 from citynav_bt.errors import InputError
 
@@ -36,9 +37,7 @@ def table(
         list[str] | None,
         Option(metavar="ID", show_default="the first six", help="One to draw. Repeat it for more."),
     ] = None,
-    force: Annotated[
-        bool, Option("--force", help="Draw over a file that this command did not write.")
-    ] = False,
+    force: Force = False,
 ) -> None:
     """Make a paper's table, or its figure: methods as rows, splits as columns, seeds pooled."""
     from citynav_bt.api.tables import export_figure, results_table

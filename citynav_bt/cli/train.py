@@ -9,14 +9,11 @@ import typer
 from rich.progress import Progress
 from typer import Option
 
-from citynav_bt.cli.flags import with_flags
+from citynav_bt.cli.flags import Force, Seed, with_flags
 from citynav_bt.cli.terminal import err, out
 from citynav_bt.option_groups import CALIBRATION
 
 commands = typer.Typer(help="Fit the reader, the calibration, or a trained policy.")
-
-Seed = Annotated[int, Option(metavar="N", help="Seeds the random choices.")]
-Force = Annotated[bool, Option("--force", help="Replace a file that this command did not write.")]
 
 
 @commands.command()

@@ -9,7 +9,7 @@ import typer
 from rich.progress import Progress
 from typer import Argument, Option
 
-from citynav_bt.cli.flags import with_flags
+from citynav_bt.cli.flags import Force, Seed, with_flags
 from citynav_bt.cli.terminal import err, out
 from citynav_bt.option_groups import TRAIN_POLICY, TRAIN_WAYPOINTS
 from citynav_bt.training.policies.schedule import Schedule
@@ -26,7 +26,6 @@ FramePx = Annotated[
     int | None, Option(metavar="N", show_default="64", help="The size that frames are shrunk to.")
 ]
 Device = Annotated[str, Option(metavar="NAME", help="auto, cpu, cuda or cuda:N.")]
-Seed = Annotated[int, Option(metavar="N", help="Seeds the random choices.")]
 
 
 @commands.command()
@@ -105,9 +104,7 @@ def waypoints(
     frame_px: FramePx = None,
     device: Device = "auto",
     seed: Seed = 0,
-    force: Annotated[
-        bool, Option("--force", help="Replace a file that this did not write.")
-    ] = False,
+    force: Force = False,
     **options: Any,
 ) -> None:
     """Fit the candidate waypoint predictor, for PredictWaypoint."""
