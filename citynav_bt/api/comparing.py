@@ -37,7 +37,7 @@ def comparison_page(runs: Sequence[str | Path | Run], metric: str = "sr") -> byt
 
 
 def _by_name(runs: Sequence[str | Path | Run]) -> dict[str, Run]:
-    opened = [run if isinstance(run, Run) else open_run(run) for run in runs]
+    opened = list(map(open_run, runs))
     by_name = {run.path.resolve().name: run for run in opened}
     if len(by_name) < len(opened):
         by_name = {str(run.path): run for run in opened}
@@ -145,11 +145,7 @@ def _fly(planned: _Planned, watch: Watcher | None) -> dict[str, Comparison]:
     if spending.dollars:
         spent = f"Spent, at the profile's prices: {dollars(spending.dollars)}"
         count(Progress(planned.folder, 0, 0, notice=spent))
-    return {split: _labelled(runs) for split, runs in flown.items()}
-
-
-def _labelled(runs: dict[str, Run]) -> Comparison:
-    return compare_runs(_oracles_named(runs))
+    return {split: compare_runs(_oracles_named(runs)) for split, runs in flown.items()}
 
 
 def _oracles_named(runs: dict[str, Run]) -> dict[str, Run]:

@@ -38,19 +38,19 @@ _MOST_IDS_LISTED = 10
 
 def write_report(run: str | Path | Run) -> Path:
     """Write the report of a run's finished episodes, and return the page's path."""
-    return report.write_report(_opened(run))
+    return report.write_report(open_run(run))
 
 
 def serve_report(run: str | Path | Run, port: int = 0) -> AbstractContextManager["Viewer"]:
     """Serve a run's page on loopback, finished or flying, at the `url` of what this gives."""
     from citynav_bt.report.server import serving
 
-    return serving(_opened(run), port)
+    return serving(open_run(run), port)
 
 
 def export_failures(run: str | Path | Run, out: str | Path, *, force: bool = False) -> Path:
     """Save a run's failures as a CSV file, whose `cause` column `give_causes` reads back."""
-    run, out = _opened(run), _with_suffix(out, ".csv")
+    run, out = open_run(run), _with_suffix(out, ".csv")
     rows: list[list[Cell]] = []
     for result in run.results():
         if result.failed:
@@ -71,7 +71,7 @@ def _cells(cause: Cause | None) -> list[Cell]:
 
 def give_causes(run: str | Path | Run, file: str | Path) -> int:
     """Store a CSV file's causes in a run's results, as the user's. Return how many it gave."""
-    run = _opened(run)
+    run = open_run(run)
     with hold_run(run) as writer:
         causes = read_causes(Path(file).expanduser(), run)
         writer.replace_causes(causes)
@@ -80,7 +80,7 @@ def give_causes(run: str | Path | Run, file: str | Path) -> int:
 
 def add_streets(run: str | Path | Run, extract: str | Path) -> None:
     """Keep, in a run's folder, the streets round its flights from an OpenStreetMap file."""
-    run = _opened(run)
+    run = open_run(run)
     origin = origin_of(list(run.episodes.values()))
     if origin is None:
         raise InputError(f"{run.path}: its episodes have no origin, so no place in real streets.")
@@ -98,7 +98,7 @@ def export_animation(
     run: str | Path | Run, out: str | Path, episode_id: str | None = None, *, force: bool = False
 ) -> Path:
     """Save a flight as a GIF. A run of one episode needs no id."""
-    run, out = _opened(run), _with_suffix(out, ".gif")
+    run, out = open_run(run), _with_suffix(out, ".gif")
     check_output(out, command="report", force=force)
     animation = report.animate(run, _flight(run, episode_id))
     return write_output(out, animation, command="report", force=force)
@@ -108,14 +108,10 @@ def export_cloud(
     run: str | Path | Run, out: str | Path, episode_id: str | None = None, *, force: bool = False
 ) -> Path:
     """Save the labelled points of all that a flight saw as PLY."""
-    run, out = _opened(run), _with_suffix(out, ".ply")
+    run, out = open_run(run), _with_suffix(out, ".ply")
     folder = run.trace_folder(_flight(run, episode_id).episode_id)
     cloud = report.cloud_as_ply(folder, credit_of(run))
     return write_output(out, cloud, command="report", force=force)
-
-
-def _opened(run: str | Path | Run) -> Run:
-    return run if isinstance(run, Run) else open_run(run)
 
 
 def _with_suffix(out: str | Path, suffix: str) -> Path:

@@ -47,5 +47,4 @@ def _sorted(runs: Sequence[Named], splits: Sequence[str] = ()) -> tuple[list[Met
     if not runs:
         raise InputError("A table needs a run. Name its folder.")
     named = [each if isinstance(each, tuple) else (None, each) for each in runs]
-    opened = [(name, run if isinstance(run, Run) else open_run(run)) for name, run in named]
-    return sort_runs(opened, splits)
+    return sort_runs([(name, open_run(run)) for name, run in named], splits)

@@ -76,8 +76,10 @@ class Run:
         return trace_folder(self.path, episode_id)
 
 
-def open_run(path: str | Path) -> Run:
-    """Open the folder that `citynav run` wrote."""
+def open_run(path: str | Path | Run) -> Run:
+    """Open the folder that `citynav run` wrote, unless it is open."""
+    if isinstance(path, Run):
+        return path
     path = Path(path)
     if not (path / MANIFEST).is_file():
         raise InputError(
