@@ -19,8 +19,6 @@ from citynav_bt.runs.manifest import FORMAT, hash_episodes, versions, with_facts
 from citynav_bt.runs.memory.use import RunMemory, open_map, open_run_memory
 from citynav_bt.runs.options import RunOptions
 from citynav_bt.runs.oracle import SERVED_ORACLE, check_oracles, oracles_of
-from citynav_bt.runs.oracle.boards import check_ocr_oracle
-from citynav_bt.runs.oracle.streets import check_streets_oracle
 from citynav_bt.runs.policy import Policy
 from citynav_bt.runs.simulators import Simulators
 from citynav_bt.runs.tasks import given_plan
@@ -95,10 +93,7 @@ def prepare_run(
     chosen_models, embedder = _check_models(models, policy, options)
     assignment = Assignment.of(source, simulators, options)
     episodes, sim_options, options = assignment.episodes, assignment.sim_options, assignment.options
-    oracles = oracles_of(chosen_models)
-    check_oracles(oracles, episodes, options)
-    check_ocr_oracle(oracles, simulators.uri, options)
-    check_streets_oracle(oracles, simulators.uri, options)
+    check_oracles(oracles_of(chosen_models), episodes, simulators.uri, options)
     for episode in episodes:
         given_plan(episode)
     memory = _open_memory(episodes, simulators.uri, embedder, options)

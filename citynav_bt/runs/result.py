@@ -24,19 +24,6 @@ class Cost(BaseModel):
     ignored_prompt: int = 0  # calls to a back end that takes no notice of the prompt
     dollars: float = 0.0  # by the profile's prices, where it gives any
 
-    @classmethod
-    def of(cls, call: Call, dollars: float = 0.0) -> "Cost":
-        return cls(
-            calls=int(not call.cached),
-            cache_hits=int(call.cached),
-            input_tokens=call.input_tokens,
-            output_tokens=call.output_tokens,
-            seconds=call.seconds,
-            unusable_replies=int(call.fault is not None),
-            ignored_prompt=int(call.ignored_prompt),
-            dollars=dollars,
-        )
-
     @property
     def tokens(self) -> int:
         return self.input_tokens + self.output_tokens
@@ -47,7 +34,16 @@ class Cost(BaseModel):
 
 def cost_of(call: Call, models: Models) -> Cost:
     """Return what a call came to, at the prices of its models' profile."""
-    return Cost.of(call, models.profile.dollars_for(call) if isinstance(models, ModelSet) else 0.0)
+    return Cost(
+        calls=int(not call.cached),
+        cache_hits=int(call.cached),
+        input_tokens=call.input_tokens,
+        output_tokens=call.output_tokens,
+        seconds=call.seconds,
+        unusable_replies=int(call.fault is not None),
+        ignored_prompt=int(call.ignored_prompt),
+        dollars=models.profile.dollars_for(call) if isinstance(models, ModelSet) else 0.0,
+    )
 
 
 class EpisodeResult(BaseModel):

@@ -14,9 +14,11 @@ from citynav_bt.runs.oracle.choice import true_choice
 from citynav_bt.runs.oracle.reading import READINGS, true_plan, true_reading
 from citynav_bt.runs.oracle.sight import CitySight
 from citynav_bt.sim.city import WORLDS
+from citynav_bt.sim.uri import scheme_of
 
 SERVED_ORACLE = "models.oracle"  # a further model of this name is said to answer from the truth
 _SIGHT = ("captioner", "detector", "segmenter", "embedder")
+_OF_STREETS = ("ocr", "streets")
 
 
 class Truth:
@@ -70,16 +72,25 @@ def oracles_of(models: Profile | Models) -> list[str]:
     return profile.oracles if isinstance(profile, Profile) else []
 
 
-def check_oracles(roles: Sequence[str], episodes: Sequence[Episode], options: RunOptions) -> None:
+def check_oracles(
+    roles: Sequence[str], episodes: Sequence[Episode], sim: str, options: RunOptions
+) -> None:
     """Refuse an oracle that would have no truth to give."""
     sight = ", ".join(role for role in roles if role in _SIGHT)
     if sight and any(episode.world not in WORLDS for episode in episodes):
         raise InputError(f"The oracle sees only in the built-in city. Give a model as {sight}.")
-    if sight and options.learn:
+    of_streets = " and ".join(role for role in roles if role in _OF_STREETS)
+    if of_streets and scheme_of(sim) != "osm":
+        raise InputError(f"As {of_streets}, the oracle needs --sim osm:FILE. Leave that role out.")
+    if of_streets and options.map is not None:
+        raise InputError(
+            f"--map already gives what the oracle would as {of_streets}. Give only one."
+        )
+    if (sight or of_streets) and options.learn:
         raise InputError("--learn would put what the oracle sees in a memory. Leave it out.")
     for episode in episodes if "reader" in roles else ():
         true_plan(episode)
-    if set(roles) - {*_SIGHT, "reader", "ocr", "streets"} and any(
+    if set(roles) - {*_SIGHT, *_OF_STREETS, "reader"} and any(
         episode.goal is None for episode in episodes
     ):
         raise InputError(

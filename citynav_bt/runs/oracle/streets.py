@@ -2,18 +2,14 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Sequence
 
 import numpy as np
 import shapely
 
-from citynav_bt.errors import InputError
 from citynav_bt.geometry import Position
 from citynav_bt.memory.streets import street_map
 from citynav_bt.osm import Extract
 from citynav_bt.perception.street_graph import Kind, Link, Node, StreetGraph
-from citynav_bt.runs.options import RunOptions
-from citynav_bt.sim.uri import scheme_of
 
 REACH_M = 80.0
 
@@ -46,22 +42,6 @@ class TrueStreets:
         links = (Link((first, last), spots[[first, last]]) for first, last in pairs)
         width_m = float(np.median(self._extract.streets.widths_m))
         return StreetGraph(tuple(nodes), tuple(links), width_m)
-
-
-def check_streets_oracle(roles: Sequence[str], sim: str, options: RunOptions) -> None:
-    """Refuse an oracle that would not know the streets."""
-    if "streets" not in roles:
-        return
-    if scheme_of(sim) != "osm":
-        raise InputError(
-            "The oracle knows only the streets of --sim osm:FILE. Leave that role out."
-        )
-    if options.map is not None:
-        raise InputError(
-            "--map already gives the streets that the oracle would see. Give only one."
-        )
-    if options.learn:
-        raise InputError("--learn would put the oracle's streets in a memory. Leave it out.")
 
 
 def _kind(arms: int, is_seen: bool) -> Kind:
