@@ -21,7 +21,7 @@ from citynav_bt.models.prompts import PromptLibrary
 from citynav_bt.models.roles import UnusableReplyError
 from citynav_bt.option_groups import DOCTOR
 from citynav_bt.runs.equipment import Equipment
-from citynav_bt.runs.options import RunOptions, keywords_of
+from citynav_bt.runs.options import RunOptions
 from citynav_bt.runs.simulators import Simulators
 from citynav_bt.sim import SimOptions, open_simulator, start_pose
 from citynav_bt.sim.airsim.findings import camera_findings
@@ -58,11 +58,12 @@ def diagnose(
     Without `force`, a frame replaces no file but the doctor's own.
     """
     DOCTOR.check(options)
-    checked = RunOptions(**keywords_of(sim_options) | options, cache=False)
+    given, names = sim_options or SimOptions(), {option.name for option in DOCTOR}
+    said = {name: value for name, value in vars(given).items() if name in names}
+    checked = RunOptions(**said | options, cache=False)
     if not isinstance(sim, str) and len(sim) != 1:
         raise InputError("The doctor checks one simulator at a time. Give one --sim.")
     uri = Simulators.of(sim, checked).uri
-    given = sim_options or SimOptions()
     rig = checked.sim_options(given.world, given.origin)
     equipment = Equipment(PromptLibrary(), plugins=())
     profile = equipment.load_profile(models, checked)

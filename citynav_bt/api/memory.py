@@ -13,9 +13,9 @@ from citynav_bt.models.roles import Models
 from citynav_bt.option_groups import MEMORY_BUILD
 from citynav_bt.runs.memory.backlog import BuildProgress, BuildWatcher
 from citynav_bt.runs.memory.build import Build
-from citynav_bt.runs.options import RunOptions, keywords_of
+from citynav_bt.runs.options import RunOptions
 from citynav_bt.runs.tasks import select
-from citynav_bt.sim import SimOptions, Simulator
+from citynav_bt.sim import Simulator
 
 __all__ = [
     "BuildProgress",
@@ -36,7 +36,6 @@ def build_memory(
     sim: str | Sequence[str] | Simulator = "city",
     models: str | Path | Models = "local",
     survey: SurveyOptions | None = None,
-    sim_options: SimOptions | None = None,
     force: bool = False,
     watch: BuildWatcher | None = None,
     **options: Any,
@@ -45,7 +44,7 @@ def build_memory(
 
     `options` are those of `run` that choose episodes, simulator, models and workers.
     """
-    chosen, build = _planned(episodes, out, survey, force, keywords_of(sim_options) | options)
+    chosen, build = _planned(episodes, out, survey, force, options)
     try:
         build.fly(chosen, sim, models, watch)
     except OutageError as error:

@@ -3,7 +3,7 @@
 import math
 from contextlib import suppress
 
-from pydantic import Field, NonNegativeFloat, PositiveFloat
+from pydantic import Field, NonNegativeFloat
 
 from citynav_bt.belief.guesses import Belief
 from citynav_bt.instruction.plan import NO_PLAN, Plan
@@ -23,7 +23,6 @@ class Land(Motion):
     """
 
     class Args(MotionArgs):
-        clearance_m: PositiveFloat = Field(2.0, description="The nearest to come to anything.")
         within_m: NonNegativeFloat = Field(
             10, le=100, description="How far it may move, to a level place."
         )

@@ -105,15 +105,6 @@ class AllLandmarksReached(Condition):
         return failure(f"{self.progress} of {len(self.landmarks)} reached")
 
 
-class HasLandmarks(Condition):
-    """Succeeds when the instruction has a landmark."""
-
-    landmarks = Reads(Landmarks)
-
-    def step(self, agent: Agent) -> Outcome:
-        return SUCCESS if self.landmarks else failure("the instruction has no landmark")
-
-
 class SeeksJunction(Condition):
     """Succeeds when the next landmark is a junction."""
 

@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Literal, get_args, get_origin
+from typing import Literal, get_args, get_origin
 
 from citynav_bt import option_groups as groups
 from citynav_bt.benchmark import Protocol, protocol_named
@@ -80,11 +80,3 @@ def _check_form(option: groups.Option, value: object) -> None:
     if choices and value not in (*choices, option.default):
         advice = did_you_mean(str(value), choices)
         raise InputError(f"{option.flag.name} cannot be '{value}'. {advice}")
-
-
-def keywords_of(sim_options: SimOptions | None) -> dict[str, Any]:
-    """Return what a caller's `SimOptions` say, as the keywords of the simulator's group."""
-    names = [option.name for option in groups.SIMULATOR]
-    return {
-        name: value for name, value in vars(sim_options or SimOptions()).items() if name in names
-    }
