@@ -1,5 +1,6 @@
 """Starts one scene's AirSim server, or a scene server that starts them on request."""
 
+from functools import partial
 from typing import TYPE_CHECKING, Annotated, Any
 
 from pydantic import Field
@@ -88,10 +89,9 @@ class SceneServerHost:
     ) -> None:
         _check_sizes(settings)
         _lighting_named(lighting)
-        self._settings = settings
-        self._lighting = lighting
-        self._streets = streets
-        self._world = world
+        self._host_scene = partial(
+            SceneHost, settings=settings, lighting=lighting, streets=streets, world=world
+        )
         self._scenes: list[SceneHost] = []
         methods: Methods = {
             "ping": lambda: True,
@@ -111,16 +111,7 @@ class SceneServerHost:
         self._shut()
         address = Address(self._server.address.host, 0)  # not `ip`: clients choose no interface
         for scene_id in scene_ids:
-            self._scenes.append(
-                SceneHost(
-                    address,
-                    str(scene_id),
-                    self._settings,
-                    self._lighting,
-                    self._streets,
-                    self._world,
-                )
-            )
+            self._scenes.append(self._host_scene(address, str(scene_id)))
         return [True, [ip, [scene.port for scene in self._scenes]]]
 
     def _shut(self, ip: str = "") -> bool:
