@@ -13,7 +13,7 @@ from safetensors import SafetensorError, safe_open
 from citynav_bt.errors import InputError
 from citynav_bt.shipped import SHIPPED_CALIBRATION
 
-FORMAT = 5  # of the features too: a change to them needs the next
+FORMAT = 6  # of the features too: a change to them needs the next
 KEY = "citynav_calibration"
 
 Weights = Mapping[str, float]  # by feature

@@ -269,7 +269,10 @@ class _Clues:
             ahead_m, right_m = ways.beside(self.own.middles)
             return np.asarray(-np.arctan2(right_m, np.abs(ahead_m)) / np.radians(1.5))
         heights_m = np.array([track.height_m for track in self.own.tracks])
-        sizes_m = heights_m if pick in ("tallest", "lowest") else heights_m + 3 * self.own.radii_m
+        # A footprint may have taken in a neighbour, and a box may have been a loose one.
+        boxed_m = np.array([track.width_m or np.inf for track in self.own.tracks])
+        widths_m = np.minimum(3 * self.own.radii_m, boxed_m)
+        sizes_m = heights_m if pick in ("tallest", "lowest") else heights_m + widths_m
         sizes = np.log1p(sizes_m) / 0.05
         return np.vstack([np.zeros_like(sizes), sizes[:, None] - sizes])  # an unseen one's is even
 

@@ -10,12 +10,10 @@ from dataclasses import dataclass
 from functools import cached_property
 from statistics import fmean
 
-import numpy as np
-
 from citynav_bt.calibration import Weights, read_calibration
 from citynav_bt.geometry import Position
 from citynav_bt.models.roles import Rivalry
-from citynav_bt.perception.extent import Extent
+from citynav_bt.perception.extent import Extent, resemblance
 from citynav_bt.perception.paint import colours_named
 from citynav_bt.perception.patches import Patch
 
@@ -32,7 +30,7 @@ MODELS = (  # the fullest first
     (CROPS,),
 )
 BIAS = "bias"
-_OF_AN_OBJECT = ("build", "stands", "lies")  # which a crop that belongs to no object lacks
+_OF_AN_OBJECT = ("build", "stands", "lies", "kin")  # which a crop that belongs to no object lacks
 
 LEAST_SCORE = 0.002  # what a box that was too weak to keep counts as
 _USUAL_LOG_SCORE = -4.0
@@ -40,7 +38,9 @@ _MOST_STANDING = 3.0
 _MOST_BEHIND = 4.0
 _MOST_COUNTED = 3  # misses, or finds: a detector repeats its own mistakes
 _WELL_PAINTED = 0.45  # of a thing's pixels: the rest may be windows, a roof or shade
-_WRONG_LIE = 3.0  # so that the fit, which sees few such objects, need not find a large weight
+_KIN = _WRONG_LIE = (
+    3.0  # so that the fit, which sees few such objects, need not find a large weight
+)
 _SPECKS, _TRACES = 0.04, 0.15
 _NOTICED_M, _BOUNDED_M = 18.0, 130.0
 _SUREST_SEEN_ONCE = 0.9
@@ -58,6 +58,7 @@ class Glimpse:
     rivalry: Rivalry | None
     width_m: float
     patch: Patch | None  # None beyond the depth sensor's range
+    off_colour: bool = False  # it shows next to none of the colour that its phrase names
 
     @cached_property
     def range_m(self) -> float:
@@ -105,14 +106,14 @@ def of_paint(glimpses: Sequence[Glimpse], phrase: str) -> Features:
     usual = fmean([each.usual_paint.of(named) for each in patches], scores)
     return {
         "painted": math.log(min((share + _SPECKS) / _WELL_PAINTED, 1)),
-        "stands_out": float(np.clip(math.log((share + _SPECKS) / (usual + _SPECKS)), 0, 2)) - 1,
+        "stands_out": min(max(math.log((share + _SPECKS) / (usual + _SPECKS)), 0), 2) - 1,
     }
 
 
-def is_off_colour(glimpse: Glimpse, phrase: str) -> bool:
+def is_off_colour(patch: Patch | None, phrase: str) -> bool:
     """Tell whether a sighting shows next to none of the colour that a phrase names."""
     named = colours_named(phrase)
-    return bool(named and glimpse.patch and glimpse.patch.paint.of(named) < _TRACES)
+    return bool(named and patch and patch.paint.of(named) < _TRACES)
 
 
 def mean_rivalry(glimpses: Sequence[Glimpse]) -> Rivalry | None:
@@ -132,8 +133,11 @@ def of_rivals(own: Rivalry, best_lead: float) -> Features:
     return {"unbeaten": own.over_best, "near_best": max(own.over_most - best_lead, -_MOST_BEHIND)}
 
 
-def of_crops(verdicts: Sequence[Verdict], extent: Extent) -> Features:
-    """The best crop counts as much as the clearest, since one side may be hard to tell."""
+def of_crops(verdicts: Sequence[Verdict], extent: Extent, surer: Sequence[Extent] = ()) -> Features:
+    """The best crop counts as much as the clearest, since one side may be hard to tell.
+
+    `surer` are the objects that fit the phrase well, and better than this one does.
+    """
     best = max(verdicts, key=lambda each: each.features["fit"])
     clearest = max(verdicts, key=lambda each: each.crop_px)
     features = {name: (it + clearest.features[name]) / 2 for name, it in best.features.items()}
@@ -142,6 +146,7 @@ def of_crops(verdicts: Sequence[Verdict], extent: Extent) -> Features:
         "build": best.tallness * _slenderness(extent),
         "stands": _WRONG_LIE * min(best.flatness, 0.0) * extent.flat,
         "lies": -max(best.flatness, 0.0) * (extent.is_measured and not extent.flat),
+        "kin": _KIN * max((resemblance(extent, each) for each in surer), default=0.0),
     }
 
 
@@ -155,14 +160,14 @@ def _conspicuousness(extent: Extent) -> float:
         return 0.0
     length_m, breadth_m = extent.sides_m
     shares = (max(extent.height_m, length_m) / _NOTICED_M, _BOUNDED_M / (breadth_m + 1))
-    return math.log(np.clip(min(shares), 0.2, 1))
+    return math.log(max(min(*shares, 1), 0.2))
 
 
 def _slenderness(extent: Extent) -> float:
     """Return 0 for a thing a little wider than it is tall, less for flatter and more for taller."""
     if not extent.is_measured:
         return 0.0
-    return float(np.clip(math.log((extent.height_m + 1) / (extent.sides_m[0] + 1)) + 0.5, -2, 2))
+    return min(max(extent.slenderness + 0.5, -2), 2)
 
 
 def features_for(model: Sequence[str], evidence: Evidence) -> Features:

@@ -23,6 +23,7 @@ ROW_GAP_M = 10.0  # between the pieces of something that stands
 SURFACE_GAP_M = 16.0  # a bridge or a building hides this much of a river
 LIKE_COLOURS = 0.12
 LIKE_HEIGHTS = 1.3
+_LIKE_SHAPES = 0.5  # in slenderness
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,6 +61,11 @@ class Extent:
         centred = self.footprint - self.footprint.mean(axis=0)
         breadth, length = np.ptp(centred @ np.linalg.eigh(centred.T @ centred)[1], axis=0)
         return float(max(length, breadth)), float(min(length, breadth))
+
+    @property
+    def slenderness(self) -> float:
+        """The logarithm of its height over its length."""
+        return math.log((self.height_m + 1) / (self.sides_m[0] + 1))
 
     @cached_property
     def spacing_m(self) -> float:
@@ -167,6 +173,15 @@ def _in_line(one: Extent, other: Extent) -> bool:
     both = Extent(np.vstack([one.footprint, other.footprint]), 0.0)
     is_open = one.cut or other.cut
     return is_open and length_m > 2 * breadth_m and both.sides_m[1] <= 1.5 * breadth_m + TOUCHING_M
+
+
+def resemblance(one: Extent, other: Extent) -> float:
+    """Return how alike two standing things are in colour and shape, from 0 to 1, at any size."""
+    if one.colour is None or other.colour is None or one.flat or other.flat:
+        return 0.0
+    hue = _colour_gap(one.colour, other.colour) / LIKE_COLOURS
+    shape = (one.slenderness - other.slenderness) / _LIKE_SHAPES
+    return math.exp(-(hue**2 + shape**2) / 2)
 
 
 def _colour_gap(one: NDArray[np.float64], other: NDArray[np.float64]) -> float:

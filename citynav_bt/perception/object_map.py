@@ -32,6 +32,7 @@ from citynav_bt.perception.patches import Patch, patch_of
 from citynav_bt.perception.scene import Scene, Sighting
 
 STEEPEST_MISS = math.radians(35)  # a detector knows few things from above
+PLAIN = 0.8  # an object that is so like its phrase shows what the others look like
 MISS_WITHIN = 1.3  # times the farthest range at which the object was seen
 
 Shape = tuple[Patch | None, Extent]  # of a sighting
@@ -86,6 +87,11 @@ class ObjectMap:
             if track.verdicts:
                 evidence[CROPS] = of_crops(track.verdicts, track.extent)
             track.take(evidence, self.weights)
+        judged = sorted((it for it in tracks if it.verdicts), key=lambda track: -track.chance)
+        plain = [it.extent for it in judged if it.chance >= PLAIN]
+        for rank, track in enumerate(judged[1:] if plain else (), 1):
+            kin = of_crops(track.verdicts, track.extent, plain[:rank])
+            track.take(track.evidence | {CROPS: kin}, self.weights)
 
     def track_at(self, phrase: str, position: Position) -> Track:
         """Return the object at a place: a new one, with no evidence, if none is known there."""
@@ -108,8 +114,11 @@ class ObjectMap:
         seen: list[Track] = []
         for sighting in best_first:
             patch, extent = shapes[sighting]
+            if len(group := self._plain_ones_in(phrase, extent)) > 1:  # it would make them one
+                seen += group
+                continue
             glimpse = _glimpse(view, sighting, patch, weakest_score)
-            track = self._track_of(phrase, extent, is_off_colour(glimpse, phrase))
+            track = self._track_of(phrase, extent, glimpse.off_colour)
             # A second box on the same thing says nothing new, but one on more of it does.
             if track not in seen or not overlap(track.extent, extent):
                 seen.append(track)
@@ -120,6 +129,10 @@ class ObjectMap:
         for track in self.tracks(phrase):
             if track not in seen and _should_show(view, track):
                 track.misses += 1
+
+    def _plain_ones_in(self, phrase: str, extent: Extent) -> list[Track]:
+        whole = [it for it in self.tracks(phrase) if it.whole and it.verdicts]
+        return [it for it in whole if it.chance >= PLAIN and overlap(it.extent, extent)]
 
     def _track_of(self, phrase: str, extent: Extent, off_colour: bool = False) -> Track:
         """Return the object that fills some space, a new one if none is known there.
@@ -214,6 +227,7 @@ def _glimpse(view: View, sighting: Sighting, patch: Patch | None, weakest_score:
         rivalry=sighting.rivalry,
         width_m=(right - left) * depth_m / view.focal_px,
         patch=patch,
+        off_colour=is_off_colour(patch, sighting.phrase),
     )
 
 

@@ -25,7 +25,6 @@ from citynav_bt.perception.evidence import (
     Glimpse,
     Verdict,
     chance_if_seen_once,
-    is_off_colour,
     log_odds,
     probability,
 )
@@ -97,7 +96,7 @@ class Track:
     @property
     def off_colour(self) -> bool | None:
         """Whether it lacks its phrase's colour, once it has been seen."""
-        return is_off_colour(self.glimpses[0], self.phrase) if self.glimpses else None
+        return self.glimpses[0].off_colour if self.glimpses else None
 
     @property
     def best_score(self) -> float:

@@ -31,6 +31,7 @@ _PARTLY_WHITE = 0.25  # as sunlit edges are white on anything
 _SAMPLES = 40  # along each side of a view
 
 
+@lru_cache(maxsize=256)
 def colours_named(phrase: str) -> list[int]:
     """Return the places in COLOURS of those that a phrase holds."""
     words = re.findall(r"\w+", phrase.lower().replace("gray", "grey"))
