@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from types import SimpleNamespace
 
 import numpy as np
 from scipy import ndimage
@@ -87,7 +88,8 @@ class TrueMasks:
 
 def seen(phrase, blocks, poses, segmenter=None, detector=None, objects=None):
     """Return the tracks of a phrase after a view from each pose."""
-    models = FakeModels(detector=detector or Boxes(), segmenter=segmenter or DepthSegmenter())
+    segmenter = SimpleNamespace(segment=(segmenter or DepthSegmenter()).segment)  # told no kinds
+    models = FakeModels(detector=detector or Boxes(), segmenter=segmenter)
     objects = objects or ObjectMap(poses[0].position)
     for pose in poses:
         scene = perceive(pose, [render(pose, blocks)], models, [phrase], boxes_per_phrase=9)

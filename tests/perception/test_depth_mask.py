@@ -26,6 +26,17 @@ def test_a_box_on_a_part_of_a_pitch_gives_the_whole_pitch():
     assert (mask & pitch).sum() > 0.9 * (mask | pitch).sum()
 
 
+def test_a_box_on_a_bridge_and_its_water_gives_whichever_its_phrase_names():
+    world = [blocks.Block("blue", 70, 0, 90, 30), blocks.Block("red", 60, 0, 2, 34, 3)]
+    view = blocks.render(blocks.camera(0, 0, 25), world)
+    water, bridge = pixels_of(view.rgb, "blue"), pixels_of(view.rgb, "red")
+    rows, columns = np.nonzero(water & (view.depth > 40))
+    box = (columns.min(), rows.min(), columns.max(), rows.max())
+    standing, flat = DepthSegmenter().segment_as(view, [box, box], [False, True])
+    assert (standing & bridge).sum() > 0.8 * (standing | bridge).sum()
+    assert (flat & water).sum() > 0.9 * flat.sum()
+
+
 def test_a_scene_is_a_labelled_cloud_in_the_world_frame():
     scene = perceive(START, [render(START)], FakeModels(), ["red tower"])
     cloud = semantic_cloud(scene.sightings)

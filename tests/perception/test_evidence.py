@@ -1,3 +1,6 @@
+from dataclasses import replace
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 
@@ -8,7 +11,7 @@ from citynav_bt.perception.appearance import features_of, fitted, log_odds_of
 from citynav_bt.perception.evidence import BIAS, probability, shipped_weights
 from citynav_bt.perception.objects import judge_crops
 from tests.doubles import COLOURS, FakeEmbedder, pixels_of
-from tests.perception.blocks import Block, Boxes, camera, seen
+from tests.perception.blocks import Block, Boxes, TrueMasks, camera, seen
 
 POSES = [camera(0, 0, 20), camera(15, 0, 20)]
 LOOKS = {"red": "water tower", "blue": "lighthouse", "green": "park"}
@@ -68,6 +71,32 @@ def test_each_of_several_true_things_is_as_likely_as_one_alone():
     several = after_empty_views([tower("red", y) for y in (-35, 0, 35)])
     assert alone > 0.8
     assert min(several) > alone - 0.1
+
+
+def test_a_doubtful_thing_gains_from_a_plain_one_of_its_colour_and_shape():
+    def beside_a_plain_one(block):
+        tracks = seen("water tower", [tower("red", -30), block], POSES, detector=Gullible())
+        plain, doubtful = sorted(tracks, key=lambda track: track.position[1])
+        judge_crops([plain], Kinds(TRUE))
+        judge_crops([doubtful], Kinds({("water tower", "water tower"): 0.02}))
+        return doubtful.chance
+
+    twin = beside_a_plain_one(Block("red", 80, 30, 6, 6, 21, round=True))
+    squat = beside_a_plain_one(Block("red", 80, 30, 30, 30, 12, round=True))
+    assert twin > 0.5 > squat
+
+
+def test_one_box_round_two_plain_things_does_not_make_them_one():
+    objects, pair = ObjectMap((0, 0, 0)), [tower("red", -9), tower("red", 9)]
+    chances("water tower", pair, Kinds(TRUE), objects=objects)
+    together = Boxes(together=True)
+    loose = SimpleNamespace(
+        detect=lambda image, _: [
+            replace(it, phrase="water tower") for it in together.detect(image, ["red"])
+        ]
+    )
+    tracks = seen("water tower", pair, POSES * 2, TrueMasks(), loose, objects)
+    assert [round(track.position[1]) for track in tracks] == [-9, 9]
 
 
 def test_a_lookalike_that_fits_a_rival_kind_better_is_doubted():

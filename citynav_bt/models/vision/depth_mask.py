@@ -29,7 +29,6 @@ _NEARER_WEIGHT = 1.1  # for each bin
 _LEAST_STANDING = 0.25  # with less of the mask above its lowest level, the object is that level
 _LEAST_INSIDE = 0.6  # of a body's pixels, for the box to be about that body
 _LEAST_GROUND = 0.4  # of a box that is about the ground
-_SOME_GROUND = 0.15  # with less, a flat thing is on a roof or the like
 _WHOLE_VIEW = 0.85  # of its width. Such a box says only that a park or the like is in the picture
 _FILLING = 0.4
 _LEAST_SPAN = (0.55, 0.4)  # of its box's rows and columns, for a standing thing
@@ -67,7 +66,7 @@ def _mask(view: View, box: Box, flat: bool | None) -> Mask:
     window, relief = (slice(top, bottom), slice(left, right)), relief_of(view)
     ground_share = np.count_nonzero(relief.ground[window]) / mask[window].size
     is_wide = right - left >= _WHOLE_VIEW * width and _is_a_landscape(relief, window)
-    if (is_wide and flat is not False) or (flat and ground_share >= _SOME_GROUND):
+    if (is_wide and flat is not False) or (flat and ground_share >= _LEAST_GROUND):
         return _surface(view, relief, window)
     depth_m = _object_depth(view, (left, top, right, bottom))
     if depth_m is None:
@@ -78,12 +77,12 @@ def _mask(view: View, box: Box, flat: bool | None) -> Mask:
     near = np.abs(view.depth[window] - depth_m) <= slack_m
     mask[window] = _without_lowest_level(relief, window, near)
     standing = _with_its_bodies(relief, window, mask & ~relief.ground)
-    if flat is None and ground_share >= _LEAST_GROUND and not _spans(standing[window]):
+    if (is_wide or ground_share >= _LEAST_GROUND) and not _spans(standing[window]):
         surface = _surface(view, relief, window)
         # A bridge is thin, and the water that shows through it goes on outside its box.
-        is_across = standing[window].any(axis=0).mean() >= _ACROSS
+        is_across = (standing & np.isfinite(relief.z))[window].any(axis=0).mean() >= _ACROSS
         is_wider = np.count_nonzero(surface[window]) < _ITS_OWN * np.count_nonzero(surface)
-        if not (is_across and is_wider):
+        if not (is_across and (is_wider or flat is False)):
             return surface
     return standing if standing.any() else mask
 
