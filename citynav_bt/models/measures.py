@@ -4,19 +4,19 @@ A measure is a function of a view and of plain values, and of nothing else. Its 
 must be annotated, is made of arrays, dataclasses and what MessagePack holds.
 """
 
+import math
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, contextmanager
 from contextvars import ContextVar
 from dataclasses import astuple
 from functools import cache
-from hashlib import sha256
 from pathlib import Path
 from types import GenericAlias
 from typing import Any, TypeVar, get_type_hints
-from weakref import WeakKeyDictionary
 
 import msgspec
 import numpy as np
+from xxhash import xxh3_128_hexdigest
 
 from citynav_bt.geometry import View
 from citynav_bt.models.cache import call_key
@@ -38,10 +38,9 @@ SOURCES = sorted(
     )
     for file in _PACKAGE.glob(pattern)
 )
-_CODE = sha256(b"".join(map(Path.read_bytes, SOURCES))).hexdigest()
+_CODE = xxh3_128_hexdigest(b"".join(map(Path.read_bytes, SOURCES)))
 
 _SHELF: ContextVar[Shelf | None] = ContextVar("shelf of measures", default=None)
-_VIEW_KEYS: WeakKeyDictionary[View, tuple[list[bytes], str]] = WeakKeyDictionary()
 
 
 @contextmanager
@@ -81,18 +80,14 @@ def measured_each(
 
 
 def _key_of(view: View) -> str:
-    """A leaf may edit a view in place. Comparing pixels takes a tenth as long as hashing them."""
-    pixels = [view.rgb.tobytes(), view.depth.tobytes()]
-    hashed, key = _VIEW_KEYS.get(view, ([], ""))
-    if pixels != hashed:
-        lens = [float(each) for each in (*astuple(view.camera), view.fov)]
-        key = call_key(view.rgb, view.depth, lens)
-        _VIEW_KEYS[view] = (pixels, key)
-    return key
+    """A leaf may edit a view in place, so its pixels are hashed at every call."""
+    images = map(np.ascontiguousarray, (view.rgb, view.depth))
+    pixels = [(each.dtype.str, each.shape, xxh3_128_hexdigest(each.data)) for each in images]
+    return _digest((pixels, [float(each) for each in (*astuple(view.camera), view.fov)]))
 
 
 def _digest(case: tuple[object, ...]) -> str:
-    return sha256(_encoded(case)).hexdigest()
+    return xxh3_128_hexdigest(_encoded(case))
 
 
 def _encoded(value: object) -> bytes:
@@ -118,6 +113,6 @@ def _plain(value: object) -> object:
 def _array(_: type, plain: tuple[str, list[int], bytes]) -> object:
     dtype, shape, content = plain
     if np.dtype(dtype) == np.bool_:
-        bits = np.unpackbits(np.frombuffer(content, np.uint8), count=np.prod(shape, dtype=int))
+        bits = np.unpackbits(np.frombuffer(content, np.uint8), count=math.prod(shape))
         return bits.view(np.bool_).reshape(shape)
     return np.frombuffer(content, dtype).reshape(shape).copy()
