@@ -72,11 +72,12 @@ class Extent:
     @cached_property
     def bounds(self) -> tuple[list[float], list[float]]:
         """Its least x and y, and its greatest."""
-        return self.footprint.min(axis=0).tolist(), self.footprint.max(axis=0).tolist()
+        axes = self.footprint.T.copy()  # NumPy is slow over rows of two
+        return axes.min(axis=1).tolist(), axes.max(axis=1).tolist()
 
     @cached_property
     def radius_m(self) -> float:
-        return float(np.linalg.norm(self.footprint - self.middle[:2], axis=1).max())
+        return math.sqrt(_squared_gaps(np.array([self.middle[:2]]), self.footprint).max())
 
     def gaps_m(self, spots: Spots) -> NDArray[np.float64]:
         """Return how far each spot lies outside it."""
@@ -148,17 +149,19 @@ def are_pieces(one: Extent, other: Extent) -> bool:
     reach_m = one.radius_m + other.radius_m + SURFACE_GAP_M
     if math.dist(one.middle[:2], other.middle[:2]) > reach_m:
         return False
+    lower, higher = sorted((one.height_m, other.height_m))
+    if not one.flat and higher > LIKE_HEIGHTS * lower + 1:
+        return False
+    widest_m = SURFACE_GAP_M if one.flat else ROW_GAP_M if one.cut and other.cut else TOUCHING_M
+    if _gap_between_bounds_m(one, other) > widest_m + one.spacing_m / 2:
+        return False
     if _colour_gap(one.colour, other.colour) > LIKE_COLOURS:
         return False
-    gap_m = float(one.gaps_m(other.footprint).min())
-    if one.flat:
-        return gap_m <= (SURFACE_GAP_M if _in_line(one, other) else TOUCHING_M)
-    lower, higher = sorted((one.height_m, other.height_m))
-    if higher > LIKE_HEIGHTS * lower + 1:
-        return False
-    if not (one.cut or other.cut):
-        return bool((one.gaps_m(other.footprint) == 0).mean() >= 0.1)
-    return gap_m <= (ROW_GAP_M if one.cut and other.cut and _in_line(one, other) else TOUCHING_M)
+    gaps_m = one.gaps_m(other.footprint)
+    if not (one.flat or one.cut or other.cut):
+        return bool((gaps_m == 0).mean() >= 0.1)
+    gap_m = float(gaps_m.min())
+    return gap_m <= TOUCHING_M or (gap_m <= widest_m and _in_line(one, other))
 
 
 def _in_line(one: Extent, other: Extent) -> bool:
@@ -187,8 +190,10 @@ def _agreed_spots(patches: Sequence[Patch], votes: NDArray[np.float64]) -> Spots
     if len(patches) == 1:
         return spots
     support = np.zeros(len(spots))
-    for patch, vote in zip(patches, votes, strict=True):
-        own, every = _across(patch, patch.spots), _across(patch, spots)
+    owners = np.repeat(np.arange(len(patches)), [len(each.spots) for each in patches])
+    for number, (patch, vote) in enumerate(zip(patches, votes, strict=True)):
+        every = _across(patch, spots)
+        own = every[owners == number]
         slack = TOUCHING_M / max(patch.range_m, 1.0)
         within = (every >= own.min() - slack) & (every <= own.max() + slack)
         support += vote * np.where(within, 1.0, -1.0 * patch.apart)
@@ -197,8 +202,9 @@ def _agreed_spots(patches: Sequence[Patch], votes: NDArray[np.float64]) -> Spots
 
 def _across(patch: Patch, spots: Spots) -> NDArray[np.float64]:
     """Return each spot's bearing from a patch's camera, against that of the patch."""
-    ahead = complex(*(patch.spots.mean(axis=0) - patch.camera[:2]))
-    return np.asarray(np.angle(((spots - patch.camera[:2]) @ (1, 1j)) * ahead.conjugate()))
+    eye = complex(*patch.camera[:2])
+    ahead = complex(*patch.centre) - eye
+    return np.asarray(np.angle((spots @ (1, 1j) - eye) * ahead.conjugate()))
 
 
 def _filled(spots: Spots, patches: Sequence[Patch], best: Patch) -> Spots:

@@ -43,8 +43,12 @@ class Patch:
     apart: bool  # it is in one piece, with open space on both sides
 
     @cached_property
+    def centre(self) -> NDArray[np.float64]:
+        return np.asarray(self.spots.mean(axis=0))
+
+    @cached_property
     def range_m(self) -> float:
-        return math.dist(self.camera[:2], self.spots.mean(axis=0))
+        return math.dist(self.camera[:2], self.centre)
 
     @property
     def steepness(self) -> float:
