@@ -66,29 +66,26 @@ class Coverage:
             return
         self._find_roofs(surfaces, view, self.ground_z)
         reach = round(2 * HALF_SPOTTING_M / CELL_M)
-        around = np.indices((2 * reach + 1,) * 2).reshape(2, -1).T - reach
-        cells = np.clip(around + self._cells(np.array([view.camera.position[:2]])), 0, CELLS - 1)
-        places = self._corner + (cells + 0.5) * CELL_M
+        here = divmod(self._numbers(np.array([view.camera.position[:2]])).item(), CELLS)
+        near = tuple(slice(max(line - reach, 0), min(line + reach + 1, CELLS)) for line in here)
+        north, east = self._corner[:, None, None] + (np.mgrid[near] + 0.5) * CELL_M
         shown = np.zeros((CELLS, CELLS), dtype=bool)  # what stands there has been seen
-        shown[*self._cells(surfaces[surfaces[:, 2] < self.ground_z - LOW_M, :2]).T] = True
+        shown.put(self._numbers(surfaces[:, :2])[surfaces[:, 2] < self.ground_z - LOW_M], True)
         for height_m in (LOW_M, TALL_M):
-            points = np.column_stack([places, np.full(len(places), self.ground_z - height_m)])
+            down = np.full_like(north, self.ground_z - height_m)
+            points = np.reshape([north, east, down], (3, -1)).T
             framed, plain = in_plain_view(view, points)
-            plain |= shown[cells[:, 0], cells[:, 1]]
+            plain |= shown[near].ravel()
             range_m = np.linalg.norm(points - view.camera.position, axis=1)
             worth = np.where(plain, 1, HIDDEN_WORTH * (framed & (range_m < HIDDEN_NEAR_M)))
-            for missed, (own_m, further, _) in zip(self._missed, SORTS, strict=True):
+            for missed, (own_m, further, _) in zip(self._missed[:, *near], SORTS, strict=True):
                 if own_m == height_m:
-                    missed[*cells.T] *= 1 - worth * spotting_chance(further * range_m)
-        near = tuple(map(slice, cells[0], cells[-1] + 1))
+                    missed *= 1 - (worth * spotting_chance(further * range_m)).reshape(missed.shape)
         self._usually_missed[near] = np.average(self._missed[:, *near], 0, np.array(SORTS)[:, 2])
 
     def chance_missed(self, places: Places) -> NDArray[np.float64]:
         """Return the chance that a landmark at each place would have gone unseen so far."""
         return np.asarray(self._usually_missed.take(self._numbers(places)))
-
-    def _cells(self, places: Places) -> NDArray[np.intp]:
-        return np.column_stack(np.divmod(self._numbers(places), CELLS))
 
     def _numbers(self, places: Places) -> NDArray[np.intp]:
         """Return the number of each place's cell, row by row. NumPy is slow over rows of two."""
@@ -99,10 +96,11 @@ class Coverage:
         return np.asarray(rows * CELLS + columns)
 
     def _find_roofs(self, surfaces: Points, view: View, ground_z: float) -> None:
-        near = np.linalg.norm(surfaces[:, :2] - view.camera.position[:2], axis=1) < HALF_SPOTTING_M
-        _, cells = np.unique(self._numbers(surfaces[near, :2]), return_inverse=True)
+        north, east, _ = (surfaces - view.camera.position).T
+        near = np.sqrt(north * north + east * east) < HALF_SPOTTING_M
+        _, cells = np.unique(self._numbers(surfaces[:, :2])[near], return_inverse=True)
         tops_m = np.zeros(cells.max(initial=0) + 1)
-        np.maximum.at(tops_m, cells, ground_z - surfaces[near, 2])
+        np.maximum.at(tops_m, cells, ground_z - surfaces[:, 2][near])
         self.roofs_m += (float(np.percentile(tops_m, 85)) - self.roofs_m) / 2
 
     def _find_ground(self, surfaces: Points) -> None:
