@@ -35,10 +35,10 @@ def show_progress() -> Iterator[Callable[[Progress], None]]:
             if not err.is_terminal and (to_go := _to_go(progress)):
                 line += f" ({to_go})"
             err.print(line)
-        status = plain("  ".join(filter(None, [_to_go(progress), progress.running])))
-        bar.update(
-            task, description=status, completed=progress.done, total=progress.total, visible=True
-        )
+        if not bar.disable:
+            status = plain("  ".join(filter(None, [_to_go(progress), progress.running])))
+            done, total = progress.done, progress.total
+            bar.update(task, description=status, completed=done, total=total, visible=True)
 
     with bar:
         yield watch

@@ -108,9 +108,10 @@ class _Tracing:
         """Say whether the street past the start of an arm meets the unseen before its own end."""
         ahead = cmath.rect(CELL_M / 2, arm.heading() + math.pi)
         steps = math.ceil(2 * (self._half_width_m(arm.start) / CELL_M + 3))
-        rays = [[arm.start + ahead * turn * step for step in range(steps)] for turn in _FAN]
-        if all(self._value(self._mosaic.seen, ray[-1]) for ray in rays):
+        strides = [ahead * turn for turn in _FAN]
+        if all(self._value(self._mosaic.seen, arm.start + it * (steps - 1)) for it in strides):
             return False
+        rays = ([arm.start + stride * step for step in range(steps)] for stride in strides)
         return not all(any(self._value(self._against, spot) for spot in ray) for ray in rays)
 
     def _is_whisker(self, strand: Strand, arms: dict[complex, list[Strand]]) -> bool:

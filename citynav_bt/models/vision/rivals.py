@@ -52,12 +52,12 @@ def shipped_usual_crop(embedder_name: str) -> Embeddings | float:
 
 def sorts_of(phrase: str, names: Sequence[str]) -> Mask:
     """Tell which names hold all of a phrase's words, as "water tower" does for "tower"."""
-    return np.array([_words(phrase) <= _words(name) for name in names], dtype=np.bool_)
+    return np.fromiter(map(_words(phrase).issubset, map(_words, names)), np.bool_)
 
 
 def kinds_of(phrase: str, names: Sequence[str]) -> Mask:
     """Tell which names have only words of a phrase, as "tower" has for "water tower"."""
-    return np.array([_words(name) <= _words(phrase) for name in names], dtype=np.bool_)
+    return np.fromiter(map(_words(phrase).issuperset, map(_words, names)), np.bool_)
 
 
 @cache
