@@ -304,6 +304,8 @@ class _Assembly:
         place = {**self._thing(mark), "relation": mark.value("relation")}
         if pick := mark.value("pick"):
             place["pick"] = pick
+            if pick == f"{place['side']}most":  # the leftmost need not be on the drone's left
+                place["side"] = None
         reached = references.things_reached(self._steps)
         if mark.value("nth"):
             passed = (self._open or {}).get("passing", [])
@@ -312,6 +314,9 @@ class _Assembly:
 
     def _read_which(self, mark: Mark) -> None:
         count = int(_stated(quantities.number_in(self._words(mark))))
+        if self._open and self._open.get("passing"):  # "count the bridges: number two is yours"
+            passed = self._open["passing"].pop()
+            self._arrive(passed | {"what": references.uncounted(passed["what"]), "crossed": False})
         _stated(next(reversed(references.things_reached(self._steps)), None))["count"] = count
 
     def _read_again(self, mark: Mark) -> None:

@@ -26,11 +26,16 @@ def counted(words: str, passed: list[Draft], reached: Sequence[Draft]) -> Draft:
         count = _without_count(passed[-1]["what"]).get("count", 1)
         while len(passed) > 1 and _is_a_numeral(passed[-1]["what"]):
             passed.pop()
-        what = _without_count(passed.pop()["what"])["what"]
+        what = uncounted(passed.pop()["what"])
         return {"what": what, "count": max(place.get("count", 0), count + 1)}
     if reached and lacks_a_noun and (is_next or _is_a_numeral(place["what"])):
         return place | {"what": reached[-1]["what"]}
     return place
+
+
+def uncounted(words: str) -> str:
+    """Make "first bridge" a bridge."""
+    return str(_without_count(words)["what"])
 
 
 def with_a_noun(words: str, reached: Sequence[Draft]) -> str:

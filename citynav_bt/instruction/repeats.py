@@ -11,6 +11,7 @@ from citynav_bt.models.reader.marks import Mark
 
 _IN_PIECES = ("angle", "compass", "level")
 _THINGS = ("to", "pass", "near", "avoid", "toofar")
+_NEVER_ADJOINING = (*_THINGS, "junction", "light", "again", "gap")  # "next", "light" is one light
 _SIDES = ("left", "right")
 _RESTATED = ("by", "height", "dist")
 _RIGHT_ANGLE = re.compile(r"right[ -]angles?\b", re.IGNORECASE)  # a unit, and no side
@@ -29,7 +30,7 @@ def said_once(text: str, marks: Sequence[Mark]) -> list[Mark]:
             joined[-1] = mark  # "right round" is one turn
         elif last is None or last.role != mark.role or last.end > mark.start:
             joined.append(mark)
-        elif mark.role in _THINGS and text[last.end : mark.start] == " ":
+        elif mark.role in _NEVER_ADJOINING and text[last.end : mark.start] == " ":
             joined[-1] = Mark(mark.role, last.start, mark.end, mark.values or last.values)
         elif mark.role in _IN_PIECES and _adjoin(text, last, mark):
             joined[-1] = replace(last, end=mark.end)

@@ -256,3 +256,38 @@ def test_a_thing_that_was_marked_in_two_pieces_is_one_place():
     plan = plan_of("Go to the [fire|to] [station|to beside], then the [pond|to], [mill|to].")
     assert [step.to.what for step in plan.steps] == ["fire station", "pond", "mill"]
     assert plan.steps[0].to.relation == "beside"
+
+
+@pytest.mark.parametrize(
+    ("marked", "told"),
+    [
+        ("Count the [piers|pass]. Number [three|which] is ours.", "go to piers no. 3"),
+        (
+            "The [mill|to], then not the [first pier|pass] but the [second|which].",
+            "go to mill; go to pier no. 2",
+        ),
+    ],
+)
+def test_a_count_makes_a_place_of_what_was_only_passed(marked, told):
+    assert repr(plan_of(marked)) == told
+
+
+def test_the_side_that_makes_a_choice_is_not_also_the_drones_side():
+    (step,) = plan_of("The [silo|to leftmost left] on the far left.").steps
+    assert (step.to.pick, step.to.side) == ("leftmost", None)
+
+
+@pytest.mark.parametrize(
+    ("marked", "told"),
+    [
+        ("At the [next|light] [light|light], go [left|left].", "go to light no. 1; turn left 90"),
+        ("Cross the [next|junction] [two roads|junction beyond].", "go to beyond junction no. 2"),
+        ("Stop [a|gap] [dozen metres|gap] past the [mill|to beyond].", "go to 12 m beyond mill"),
+        (
+            "[Mast|to], [tent|to], back to stop [number|again] [one|again].",
+            "go to Mast; go to tent; go to Mast",
+        ),
+    ],
+)
+def test_a_junction_a_gap_or_a_return_in_two_pieces_is_flown_once(marked, told):
+    assert repr(plan_of(marked)) == told
