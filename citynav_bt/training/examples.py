@@ -1,6 +1,6 @@
 """A labelled sentence as words, and the variations on it that the reader trains on."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import accumulate
@@ -12,6 +12,7 @@ from citynav_bt.training.markup import Labelled
 
 _THINGS = ("to", "pass", "near", "avoid", "toofar", "face")
 _SWAPPED = (*_THINGS, "cross", "along", "by", "height", "dist", "compass", "clock")
+_IN_THE_WORDS = frozenset({"name", "nth", "ratio"})  # qualities that a mark's own words give it
 _PUNCTUATION = frozenset(".,;:!?()")
 _FULL_STOPS = frozenset(".!")
 SWAP_CHANCE = 0.6
@@ -33,7 +34,7 @@ class Chunk:
         """Marks of one kind can take each other's words."""
         if self.role not in _SWAPPED:
             return None
-        return ("thing" if self.role in _THINGS else self.role, self.values & {"name", "nth"})
+        return ("thing" if self.role in _THINGS else self.role, self.values & _IN_THE_WORDS)
 
 
 Example = tuple[Chunk, ...]
@@ -88,7 +89,8 @@ class Variations:
         if rng.random() < SPLICE_CHANCE and (cuts := _clean_cuts(example)):
             ending = [replace(each, rank=each.rank + 1000) for each in rng.choice(self._endings)]
             example = (*example[: rng.choice(cuts)], *ending)
-        chunks = [self._reworded(chunk) for chunk in example]
+        recurring = _recurring(example)
+        chunks = [self._reworded(chunk, may_swap=chunk not in recurring) for chunk in example]
         if rng.random() < 0.3:
             chunks = [each for each in chunks if each.role or each.words[0] not in _PUNCTUATION]
         if (draw := rng.random()) < 0.35:
@@ -96,9 +98,9 @@ class Variations:
             chunks = [replace(each, words=tuple(map(case, each.words))) for each in chunks]
         return tuple(chunks) or example
 
-    def _reworded(self, chunk: Chunk) -> Chunk:
+    def _reworded(self, chunk: Chunk, *, may_swap: bool) -> Chunk:
         words = chunk.words
-        if chunk.kind and self._rng.random() < SWAP_CHANCE:
+        if may_swap and chunk.kind and self._rng.random() < SWAP_CHANCE:
             words = self._rng.choice(self._words[chunk.kind])
         return replace(chunk, words=tuple(map(self._typed, words)))
 
@@ -109,6 +111,12 @@ class Variations:
         before, letter, after = word[:at], word[at], word[at + 1 :]
         slips = (after, letter + letter + after, after[0] + letter + after[1:])
         return before + self._rng.choice(slips)
+
+
+def _recurring(example: Example) -> set[Chunk]:
+    """Return the things whose noun is said twice, which other words would make two things."""
+    said = Counter(word.casefold() for chunk in example for word in chunk.words)
+    return {it for it in example if it.role in _THINGS and said[it.words[-1].casefold()] > 1}
 
 
 def _clean_cuts(example: Example) -> list[int]:

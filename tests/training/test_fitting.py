@@ -21,6 +21,7 @@ from citynav_bt.models.reader.decoding import best_order
 from citynav_bt.osm import read_extract
 from citynav_bt.shipped import SHIPPED_CALIBRATION
 from citynav_bt.training import calibration, reader, sentences
+from citynav_bt.training.examples import Variations, example_of
 from citynav_bt.training.made_up_routes import made_up_route
 from citynav_bt.training.markup import parse_markup
 from tests.doubles import fake_episode
@@ -72,6 +73,24 @@ def test_the_order_found_is_the_best_of_all_for_consistent_scores():
         ranks = np.argsort(order)
         swaps = np.where(ranks[:, None] > ranks[None, :], 1.0, -1.0)
         assert best_order(swaps) == list(order)
+
+
+def varied_marks(line, other):
+    """Return the marks of many variations on a line, each as its number of words and qualities."""
+    examples = [example_of(parse_markup(each)) for each in (line, other)]
+    variations = Variations(examples, Random(0))
+    varied = (variations.of(examples[0]) for _ in range(50))
+    return {tuple((len(it.words), *it.values) for it in each if it.role) for each in varied}
+
+
+def test_a_variation_never_trades_a_length_for_a_multiple():
+    varied = varied_marks("Go [40 m|dist] and [half as far|dist ratio]", "Go [9 yards|dist]")
+    assert varied == {((2,), (3, "ratio"))}
+
+
+def test_a_variation_keeps_a_thing_that_is_named_twice_and_trades_the_others():
+    varied = varied_marks("[Barn|to], [pond|to], [barn|to]", "The [radio mast|to]")
+    assert varied == {((1,), (1,), (1,)), ((1,), (2,), (1,))}
 
 
 def test_the_shipped_weights_are_small_and_credit_their_data():
