@@ -23,8 +23,8 @@ from citynav_bt.leaves.leaf import (
     success,
 )
 from citynav_bt.perception import ObjectMap
+from citynav_bt.perception.objects import PLAIN
 from citynav_bt.planning.approach import (
-    PLAIN,
     Confirmation,
     doubt,
     unconfirmed,

@@ -175,7 +175,8 @@ def features_for(model: Sequence[str], evidence: Evidence) -> Features:
     named = {name: value for source in model for name, value in evidence[source].items()}
     if BOXES not in model:
         named = {name: it for name, it in named.items() if name not in _OF_AN_OBJECT}
-    return {f"{'+'.join(model)}.{name}": value for name, value in {BIAS: 1.0, **named}.items()}
+    prefix = "+".join(model)
+    return {f"{prefix}.{name}": value for name, value in {BIAS: 1.0, **named}.items()}
 
 
 def log_odds(evidence: Evidence, weights: Weights) -> float:

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from citynav_bt.geometry import Pose, Position, View, wrap_angle
+from citynav_bt.geometry import Points, Pose, Position, View, wrap_angle
 from citynav_bt.models.language.captioner import ChatCaptioner
 from citynav_bt.models.measures import measured_each
 from citynav_bt.models.roles import (
@@ -122,11 +122,15 @@ def _lifted(
     """Phrases often share a box, and boxes a mask. Each is measured once."""
     wholes = _masks(view, detections, models)
     hues = [hues_named(each.phrase) for each in detections]
-    masks = measured_each(painted_part, view, zip(wholes, hues, strict=True))
-    clouds = measured_each(mask_points, view, [(mask,) for mask in masks])
-    for each, mask, points in zip(detections, masks, clouds, strict=True):
+    parts = measured_each(_part_and_points, view, zip(wholes, hues, strict=True))
+    for each, (mask, points) in zip(detections, parts, strict=True):
         place = locate(view, each.box, points)
         yield Sighting(each.phrase, each.score, index, each.box, mask, points, place, each.rivalry)
+
+
+def _part_and_points(view: View, whole: Mask, hues: Sequence[str]) -> tuple[Mask, Points]:
+    part = painted_part(view, whole, hues)
+    return part, mask_points(view, part)
 
 
 def _masks(view: View, detections: Sequence[Detection], models: Models) -> list[Mask]:

@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from statistics import median
 
 import numpy as np
@@ -27,12 +27,11 @@ from citynav_bt.perception.evidence import (
     shipped_weights,
 )
 from citynav_bt.perception.extent import Extent, are_pieces, fused, overlap
-from citynav_bt.perception.objects import SAME_WITHIN_M, STRONG_SHARE, Track, offer_crop
+from citynav_bt.perception.objects import PLAIN, SAME_WITHIN_M, STRONG_SHARE, Track, offer_crop
 from citynav_bt.perception.patches import Patch, patch_of
 from citynav_bt.perception.scene import Scene, Sighting
 
 STEEPEST_MISS = math.radians(35)  # a detector knows few things from above
-PLAIN = 0.8  # an object that is so like its phrase shows what the others look like
 MISS_WITHIN = 1.3  # times the farthest range at which the object was seen
 
 Shape = tuple[Patch | None, Extent]  # of a sighting
@@ -84,14 +83,23 @@ class ObjectMap:
                 evidence[BOXES] |= of_paint(track.glimpses, phrase)
             if rivalry:
                 evidence[RIVALS] = of_rivals(rivalry, best_lead)
-            if track.verdicts:
-                evidence[CROPS] = of_crops(track.verdicts, track.extent)
             track.take(evidence, self.weights)
-        judged = sorted((it for it in tracks if it.verdicts), key=lambda track: -track.chance)
-        plain = [it.extent for it in judged if it.chance >= PLAIN]
+        self.weigh_crops(phrase)
+
+    def weigh_crops(self, phrase: str) -> None:
+        """Take in the verdicts on a phrase's objects: each alone, and then beside the plain ones."""
+
+        def take(track: Track, surer: Sequence[Extent] = ()) -> None:
+            crops = of_crops(track.verdicts, track.extent, surer)
+            track.take(track.evidence | {CROPS: crops}, self.weights)
+
+        judged = [track for track in self.tracks(phrase) if track.verdicts]
+        for track in judged:
+            take(track)
+        judged.sort(key=lambda track: -track.chance)
+        plain = [track.extent for track in judged if track.chance >= PLAIN]
         for rank, track in enumerate(judged[1:] if plain else (), 1):
-            kin = of_crops(track.verdicts, track.extent, plain[:rank])
-            track.take(track.evidence | {CROPS: kin}, self.weights)
+            take(track, plain[:rank])
 
     def track_at(self, phrase: str, position: Position) -> Track:
         """Return the object at a place: a new one, with no evidence, if none is known there."""

@@ -38,6 +38,7 @@ if TYPE_CHECKING:
 
 SAME_WITHIN_M = 8.0  # of an object, for a sighting or a memory that has only a place
 STRONG_SHARE = 1 / 3  # of an object's best score: a weaker box may hold more, or something else
+PLAIN = 0.8  # an object with this chance plainly is what its phrase names
 SECOND_PLACE_M = 10.0
 CLEARER = 1.5  # times as many pixels a side
 OTHER_SIDE = math.radians(60)
@@ -157,7 +158,7 @@ def judge_crops(tracks: Iterable[Track], embedder: Embedder) -> None:
         track.verdicts.append(Verdict(features, *build, crop.side_px, crop.heading))
         track.crop = None
     for objects, phrase in dict.fromkeys((objects, track.phrase) for track, _, objects in new):
-        objects.weigh(phrase)
+        objects.weigh_crops(phrase)
 
 
 def offer_crop(track: Track, view: View, sighting: Sighting) -> None:

@@ -9,7 +9,7 @@ from citynav_bt.belief.guesses import Guess, Suspect
 from citynav_bt.belief.hypothesis import Placement, Spot
 from citynav_bt.geometry import Pose, ground_distance
 from citynav_bt.perception.object_map import ObjectMap
-from citynav_bt.perception.objects import SECOND_PLACE_M, Track
+from citynav_bt.perception.objects import PLAIN, SECOND_PLACE_M, Track
 from citynav_bt.planning.ways import Way, circling, cut, following, length_of, way_on
 
 VANTAGE_M = 48.0  # near enough for a clear picture, far enough for a level camera to frame it
@@ -17,7 +17,6 @@ NEAREST_M = 40.0  # from nearer than this, a second place on the way would be to
 SIDESTEP = math.radians(30)  # round the object, for a second place at the same range
 MOST_TRIES = 2  # at a second look; an object that stays out of sight is judged as it is
 NEARBY_M = 90.0  # a look or two would not find a rival much further off
-PLAIN = 0.8  # a thing that is less like its phrase than this is worth a wider search first
 CERTAIN, FURTHER = 0.97, 1.4  # a thing so like its phrase is confirmed from that much further
 LIKELY = 0.4  # the chance at which a thing is followed
 
