@@ -87,7 +87,7 @@ class ObjectMap:
         self.weigh_crops(phrase)
 
     def weigh_crops(self, phrase: str) -> None:
-        """Take in the verdicts on a phrase's objects: each alone, and then beside the plain ones."""
+        """Take in the verdicts on a phrase's objects: alone, and then beside the plain ones."""
 
         def take(track: Track, surer: Sequence[Extent] = ()) -> None:
             crops = of_crops(track.verdicts, track.extent, surer)

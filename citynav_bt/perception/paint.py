@@ -24,6 +24,12 @@ _HUES_DEG = {  # from and to
     "brown": (8, 45),
 }
 COLOURS = (*_HUES_DEG, "white", "grey", "black")
+_SHADES = {  # which count only in a phrase with no plain colour, unlike "white brick"
+    **dict.fromkeys(("crimson", "scarlet", "maroon", "reddish"), ("red",)),
+    **dict.fromkeys(("brick", "terracotta", "rusty"), ("red", "brown")),
+    **dict.fromkeys(("turquoise", "teal", "cyan"), ("green", "blue")),
+    **dict.fromkeys(("violet", "lilac", "magenta"), ("purple", "pink")),
+}
 _SOFT_DEG = 3.0
 _PLOT_CELL_M, _PLOT_CELLS = 1.5, 100  # of the grid on which painted things are told apart
 _PARTLY, _WHOLLY = 0.1, 0.9  # with less, a mask is not of that colour, and with more it all is
@@ -35,7 +41,9 @@ _SAMPLES = 40  # along each side of a view
 def colours_named(phrase: str) -> list[int]:
     """Return the places in COLOURS of those that a phrase holds."""
     words = re.findall(r"\w+", phrase.lower().replace("gray", "grey"))
-    return [COLOURS.index(word) for word in words if word in COLOURS]
+    named = [word for word in words if word in COLOURS]
+    named = named or [colour for word in words for colour in _SHADES.get(word, ())]
+    return [COLOURS.index(colour) for colour in named]
 
 
 def hues_named(phrase: str) -> list[str]:

@@ -34,4 +34,9 @@ def test_white_is_what_is_paler_than_the_town():
 
 def test_a_phrase_names_its_colours_in_any_case():
     assert [COLOURS[at] for at in colours_named("Red-and-GRAY tower")] == ["red", "grey"]
+
+
+def test_a_shade_stands_for_its_colours_unless_one_is_named():
+    assert [COLOURS[at] for at in colours_named("brick chimney")] == ["red", "brown"]
+    assert [COLOURS[at] for at in colours_named("white brick chimney")] == ["white"]
     assert colours_named("greenhouse") == []
