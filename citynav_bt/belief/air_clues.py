@@ -33,7 +33,6 @@ ALONG_ODDS = 3.0  # less, since a thing that is followed goes on where it has no
 MISCOUNT = 0.01  # the likelihood of each thing counted wrongly
 MISTAKE = 0.1  # and of the wrong side or shape
 _COUNT_SLACK = 0.2  # as nothing is seen for sure
-_OUTLINE_POINTS = 24
 _ON_THE_WAY = (0.3, 0.55, 0.8, 0.9, 1)
 
 Fit = Callable[[Floats], Floats]
@@ -72,15 +71,11 @@ class Known:
 
     @cached_property
     def outlines(self) -> list[Places]:
-        thinned = (t.footprint[:: 1 + len(t.footprint) // _OUTLINE_POINTS] for t in self.tracks)
-        return [
-            np.vstack([each, middle]) for each, middle in zip(thinned, self.middles, strict=True)
-        ]
+        return [track.extent.sketch for track in self.tracks]
 
     @cached_property
     def radii_m(self) -> Floats:
-        pairs = zip(self.outlines, self.middles, strict=True)
-        return np.array([np.linalg.norm(each - middle, axis=1).mean() for each, middle in pairs])
+        return np.array([track.extent.mean_radius_m for track in self.tracks])
 
     def gaps_m(self, places: Places) -> Floats:
         """Return the distance from each place (row) to the nearest part of each thing."""
@@ -118,8 +113,9 @@ class Ways:
         cos, sin = np.moveaxis(self._units, -1, 0).astype(np.float32, order="C")[..., None]
         return north * cos + east * sin, east * cos - north * sin
 
-    def part_way(self, share: float) -> Floats:
-        return self.origins[:, None] + share * self._spans
+    def part_way(self, *shares: float) -> Floats:
+        """Return, for each share, the place that far along each way."""
+        return self.ends - np.multiply.outer(1 - np.array(shares), self._spans)
 
 
 def _bell(errors: Floats) -> Floats:
@@ -151,7 +147,7 @@ class _Clues:
         if place.count and not (place.tee and place.count == 1):
             yield from self._counted(place.count)
         if leg.aim == "junction":
-            on_the_way = np.stack([self.ways.part_way(share) for share in _ON_THE_WAY])
+            on_the_way = self.ways.part_way(*_ON_THE_WAY)
             off = self.world.off_street(on_the_way.reshape(-1, 2)).reshape(on_the_way.shape[:-1])
             yield "off_street", off.mean(axis=0) * np.log(MISTAKE**2)
             is_ahead = expit((self._from_heading()[0] - UNDERFOOT_M) / 1.5)
@@ -198,8 +194,7 @@ class _Clues:
         fits = _bell(gaps_m / (ON_IT_M if thing.crossed else NEAR_M))
         if thing.side in ("left", "right"):
             fits = fits * _side_fit(thing.side, right_m)
-        on_the_way = np.stack([self.ways.part_way(share) for share in (0.4, 0.8)])
-        missed = self._missed(thing.what, on_the_way).mean(axis=0)
+        missed = self._missed(thing.what, self.ways.part_way(0.4, 0.8)).mean(axis=0)
         return np.asarray(np.log(missed + CLUE_ODDS / 2 * (fits @ known.counts)))
 
     def _overshot(self, phrase: str) -> Floats:
@@ -237,8 +232,7 @@ class _Clues:
         between = (ahead_m > margin_m) & (ahead_m < self.ways.lengths_m[..., None] - margin_m)
         in_line = (2 - np.abs(right_m) / width_m).clip(0, 1)
         excess = (between * in_line) @ self.own.counts - (count - 1)
-        on_the_way = np.stack([self.ways.part_way(share) for share in (0.3, 0.7)])
-        missed = self._missed(self.leg.place.what, on_the_way).mean(axis=0)
+        missed = self._missed(self.leg.place.what, self.ways.part_way(0.3, 0.7)).mean(axis=0)
         errors = np.maximum(np.abs(excess) - _COUNT_SLACK, 0) / (1 - _COUNT_SLACK)
         if self.leg.is_a_thing:  # people miscount junctions more often
             errors = 1.3 * errors

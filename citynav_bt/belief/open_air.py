@@ -14,7 +14,7 @@ from citynav_bt.belief.air_search import FEATURES, UNSEEN, AirSearch, Indexes, T
 from citynav_bt.belief.guesses import Belief, Guess, Suspect
 from citynav_bt.belief.hypothesis import Hypothesis, Placement
 from citynav_bt.belief.legs import Leg, keep_to_streets
-from citynav_bt.belief.street_lines import ONE_JUNCTION_M, StreetLines
+from citynav_bt.belief.street_lines import ONE_JUNCTION_M, StreetLines, lines_of
 from citynav_bt.belief.whereabouts import STORIES, Floats, Habits, dreamer_for, offsets
 from citynav_bt.calibration import Weights
 from citynav_bt.geometry import Pose
@@ -49,7 +49,7 @@ class Sights:
 
     @cached_property
     def lines(self) -> StreetLines:
-        return StreetLines(self.streets.graph if self.streets else StreetGraph())
+        return lines_of(self.streets.graph if self.streets else StreetGraph())
 
     def known(self, phrase: str) -> Known:
         if phrase not in self._known:

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 import shapely
@@ -99,6 +99,9 @@ class StreetLines:
                 is_long = min(math.dist(spot, before), math.dist(spot, after)) >= SHORTEST_ARM_M
                 if is_long and math.cos(on - back) > -math.cos(SHARP):
                     yield Node("bend", (spot[0], spot[1]), (back, on), HIDDEN_ARM)
+
+
+lines_of = lru_cache(maxsize=1)(StreetLines)  # a graph is weighed again after its crops are checked
 
 
 def _alike(spots: Places, headings: Floats) -> tuple[NDArray[np.intp], NDArray[np.intp]]:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import cv2
 import numpy as np
 from numpy.typing import NDArray
 
@@ -10,7 +11,7 @@ from citynav_bt.calibration import Weights
 from citynav_bt.geometry import Image
 from citynav_bt.models.roles import Box, Embedder, Embeddings, Mask, embed_crops
 from citynav_bt.models.vision.rivals import (
-    GROUNDS,
+    are_grounds,
     kinds_of,
     rival_names,
     rival_vectors,
@@ -57,10 +58,10 @@ def crop_of(image: Image, box: Box) -> Image:
 
 def fitted(box: Box, mask: Mask) -> Box:
     """Return a mask's own box if it is of another size: what is judged must be what is placed."""
-    rows, columns = np.flatnonzero(mask.any(axis=1)), np.flatnonzero(mask.any(axis=0))
-    if not len(rows):
+    left, top, width, height = cv2.boundingRect(mask.astype(np.uint8))
+    if not width:
         return box
-    own = (float(columns[0]), float(rows[0]), float(columns[-1] + 1), float(rows[-1] + 1))
+    own = (left, top, left + width, top + height)
     smaller_px, larger_px = sorted(map(area_px, (own, box)))
     return own if smaller_px < _UNLIKE * larger_px else box
 
@@ -119,8 +120,7 @@ def tallness_of(phrase: str, embedder: Embedder) -> float:
 def flatness_of(phrase: str, embedder: Embedder) -> float:
     """Return 1 for a phrase that names a part of the ground, and -1 for a thing that stands."""
     likenesses = rival_vectors(embedder) @ embedder.embed_texts([phrase])[0]
-    is_ground = np.isin(rival_names(), GROUNDS)
-    lead = likenesses[is_ground].max() - likenesses[~is_ground].max()
+    lead = likenesses[are_grounds()].max() - likenesses[~are_grounds()].max()
     return float(np.clip(lead / _CLEAR_LEAD, -1, 1))
 
 

@@ -23,6 +23,7 @@ ROW_GAP_M = 10.0  # between the pieces of something that stands
 SURFACE_GAP_M = 16.0  # a bridge or a building hides this much of a river
 LIKE_COLOURS = 0.12
 LIKE_HEIGHTS = 1.3
+_SKETCH_SPOTS = 24
 _LIKE_SHAPES = 0.5  # in slenderness
 
 
@@ -84,6 +85,16 @@ class Extent:
     @cached_property
     def radius_m(self) -> float:
         return math.sqrt(_squared_gaps(np.array([self.middle[:2]]), self.footprint).max())
+
+    @cached_property
+    def sketch(self) -> Spots:
+        """A few of its spots, and its middle."""
+        some = self.footprint[:: 1 + len(self.footprint) // _SKETCH_SPOTS]
+        return np.vstack([some, self.middle[:2]])
+
+    @cached_property
+    def mean_radius_m(self) -> float:
+        return float(np.linalg.norm(self.sketch - self.middle[:2], axis=1).mean())
 
     def gaps_m(self, spots: Spots) -> NDArray[np.float64]:
         """Return how far each spot lies outside it."""

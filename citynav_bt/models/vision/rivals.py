@@ -14,7 +14,7 @@ SHIPPED_VOCABULARY = _FOLDER / "vocabulary.txt"
 SHIPPED_VECTORS = _FOLDER / "rivals.npz"  # from `python -m benchmarks rival-vectors`
 SHIPPED_USUAL_CROP = _FOLDER / "usual-crop.npz"  # from `python -m benchmarks usual-crop`
 BACKGROUNDS = ("sky", "ground", "shadow", "city", "city street", "windows")
-GROUNDS = (  # those of the rivals that are a part of the ground
+_GROUNDS = (
     *("road", "street", "highway", "intersection", "roundabout", "crosswalk", "sidewalk"),
     *("footpath", "alley", "parking lot", "plaza", "railway track", "runway", "helipad"),
     *("playground", "swimming pool", "tennis court", "basketball court", "football field"),
@@ -28,6 +28,12 @@ def rival_names() -> tuple[str, ...]:
     """Return the names of the shipped vocabulary, and of what lies behind things."""
     lines = SHIPPED_VOCABULARY.read_text(encoding="utf-8").splitlines()
     return (*(line for line in lines if line and not line.startswith("#")), *BACKGROUNDS)
+
+
+@cache
+def are_grounds() -> Mask:
+    """Tell which of those names are of a part of the ground."""
+    return np.isin(rival_names(), _GROUNDS)
 
 
 def rival_vectors(embedder: Embedder) -> Embeddings:
