@@ -1,6 +1,6 @@
 import pytest
 
-from citynav_bt.instruction.picks import without_picking_words
+from citynav_bt.instruction.picks import with_plain_phrases
 from citynav_bt.instruction.plan import Place, Plan, Step
 
 
@@ -13,9 +13,12 @@ from citynav_bt.instruction.plan import Place, Plan, Step
         ("closest water tower", "nearest", "water tower"),
         ("tower block", "tallest", "tower block"),
         ("big wheel", "nearest", "big wheel"),
+        ("bigger churches", "largest", "church"),
+        ("radio masts", "tallest", "radio mast"),
+        ("cactus", "tallest", "cactus"),
         ("tall tower", None, "tall tower"),
     ],
 )
-def test_only_the_word_that_picks_leaves_a_phrase(said, pick, sought):
+def test_a_picked_phrase_names_one_plain_thing(said, pick, sought):
     plan = Plan(steps=(Step(do="go", to=Place(what=said, pick=pick)),))
-    assert without_picking_words(plan).steps[0].to == Place(what=sought, pick=pick)
+    assert with_plain_phrases(plan).steps[0].to == Place(what=sought, pick=pick)
