@@ -153,7 +153,9 @@ class _Clues:
             is_ahead = expit((self._from_heading()[0] - UNDERFOOT_M) / 1.5)
             yield "side", np.log(MISTAKE**3 + is_ahead)
         if place.pick:
-            yield "picked", self._picked(place.pick)
+            yield "picked", self._unbeaten(place.pick) + self._has_a_lesser(place.pick)
+        elif place.side in ("left", "right") and leg.aim == "reached" and not leg.moves:
+            yield "picked", self._unbeaten(f"{place.side}most") / 2  # "the one on the left" may be
         if place.side in ("left", "right") and leg.is_a_thing:
             yield "side", np.log(_side_fit(place.side, self._from_heading()[1]))
         if place.tee and self.own.arms:
@@ -242,17 +244,28 @@ class _Clues:
         yield "too_many", (excess > 0) * errors * np.log(surplus)
         yield "too_few", (excess < 0) * errors * np.log(np.maximum(missed**3, MISCOUNT))
 
-    def _picked(self, pick: str) -> Floats:
-        """The one that is meant has a lesser one near it, and no greater one."""
-        own, ends = self.own, self.ways.ends
-        gaps_m = np.linalg.norm(ends[:, :, None] - own.middles, axis=3)
-        others = own.counts * (1 - np.eye(ends.shape[1], len(own.tracks), -1))
+    def _unbeaten(self, pick: str) -> Floats:
+        """No other of its group is more so than the one that is meant."""
+        rivals = _within(self._apart_m / GROUP_M) * self.own.counts
+        return np.asarray(np.log1p(-(1 - UNDETECTABLE) * rivals * (1 - self._wins(pick))).sum(2))
+
+    def _has_a_lesser(self, pick: str) -> Floats:
+        """It was picked from others, which are near it if they have been seen."""
+        beaten = (_bell(self._apart_m / PAIR_M) * self._wins(pick)) @ self.own.counts
+        alone = 1.0 if pick == "nearest" else self._missed(self.leg.place.what, self.ways.ends)
+        return np.asarray(np.log(alone + CLUE_ODDS * beaten))
+
+    @cached_property
+    def _apart_m(self) -> Floats:
+        """From each end to each known thing. An end's own is taken to be far off."""
+        ends = self.ways.ends
+        gaps_m = cdist(ends.reshape(-1, 2), self.own.middles)
+        gaps_m = gaps_m.reshape(*ends.shape[:2], len(self.own.tracks))
+        return np.where(np.eye(*gaps_m.shape[1:], -1), 100 * GROUP_M, gaps_m)
+
+    def _wins(self, pick: str) -> Floats:
         sign = -1 if pick in ("lowest", "smallest", "nearest", "leftmost") else 1
-        wins = expit(sign * self._leads(pick))
-        unbeaten = np.log1p(-(1 - UNDETECTABLE) * _within(gaps_m / GROUP_M) * others * (1 - wins))
-        beaten = (_bell(gaps_m / PAIR_M) * others * wins).sum(axis=2)
-        alone = 1.0 if pick == "nearest" else self._missed(self.leg.place.what, ends)
-        return np.asarray(unbeaten.sum(axis=2) + np.log(alone + CLUE_ODDS * beaten))
+        return np.asarray(expit(sign * self._leads(pick)))
 
     def _leads(self, pick: str) -> Floats:
         """Return how far each end exceeds each known thing, in units of the measure's error."""

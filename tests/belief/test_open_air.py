@@ -149,6 +149,11 @@ def test_the_leftmost_is_as_one_who_faces_them_sees_it(heading_deg):
     )
 
 
+def test_of_two_on_the_right_the_one_on_the_right_is_the_further_over():
+    pair = [Thing("silo", 100, 15), Thing("silo", 100, 65)]
+    assert ends_at(believed([go("silo", side="right", relation="over")], pair), 100, 65)
+
+
 def test_the_lowest_of_a_long_row_may_be_at_its_far_end():
     row = [
         Thing("silo", north, 0, height_m) for north, height_m in ((70, 20), (130, 30), (190, 12))
