@@ -159,6 +159,12 @@ def _shared(one: Extent, other: Extent) -> float:
     return (less + more) / 2 if less >= 0.35 or is_part else 0.0
 
 
+def dwarfs(one: Extent, other: Extent) -> bool:
+    """Tell whether either is far too long to be the other, which stands and was seen whole."""
+    small, large = sorted((one, other), key=lambda each: each.radius_m)
+    return small.whole and not small.flat and large.radius_m > 3 * small.radius_m + ROW_GAP_M / 2
+
+
 def are_pieces(one: Extent, other: Extent) -> bool:
     """Tell whether two extents look like neighbouring pieces of one long or wide thing."""
     if one.colour is None or other.colour is None or one.flat != other.flat:

@@ -26,7 +26,7 @@ from citynav_bt.perception.evidence import (
     of_rivals,
     shipped_weights,
 )
-from citynav_bt.perception.extent import Extent, are_pieces, fused, overlap
+from citynav_bt.perception.extent import Extent, are_pieces, dwarfs, fused, overlap
 from citynav_bt.perception.objects import PLAIN, SAME_WITHIN_M, STRONG_SHARE, Track, offer_crop
 from citynav_bt.perception.patches import Patch, patch_of
 from citynav_bt.perception.scene import Scene, Sighting
@@ -193,7 +193,7 @@ def _highest(*log_odds: float | None) -> float | None:
 
 def _fit(known: Extent, new: Extent) -> float:
     if known.is_measured and new.is_measured:
-        return overlap(known, new)
+        return 0.0 if dwarfs(known, new) else overlap(known, new)
     gap_m = ground_distance(known.middle, new.middle)
     if gap_m <= SAME_WITHIN_M + known.radius_m + new.radius_m:
         gap_m = float(known.gaps_m(new.footprint).min())
@@ -207,7 +207,7 @@ def _are_one(one: Track, other: Track) -> bool:
         return False
     if overlap(one.extent, other.extent) >= 0.6:
         return True
-    if not are_pieces(one.extent, other.extent):
+    if not are_pieces(one.extent, other.extent) or dwarfs(one.extent, other.extent):
         return False
     weaker, stronger = sorted((one.best_score, other.best_score))
     return weaker >= STRONG_SHARE * stronger

@@ -37,6 +37,13 @@ def test_two_silos_20_m_apart_stay_two_and_the_taller_is_told(masks):
     assert [GROUND_Z - track.top_z for track in tracks] == pytest.approx([27, 30], abs=0.7)
 
 
+def test_a_loose_box_on_the_whole_street_does_not_swallow_a_silo_seen_whole():
+    objects, pose = ObjectMap((0, 0, 0)), camera(0, 0, 20)
+    (own,) = seen("red silo", [silo(80, 0)], [pose], objects=objects)
+    seen("red silo", [Block("red", 80, 0, 14, 120, 30)], [pose], objects=objects)
+    assert corners(own) == pytest.approx([74, -6, 86, 6], abs=3)
+
+
 def test_a_top_out_of_the_frame_is_not_taken_for_the_top():
     tower, close = [silo(30, 0, 60)], camera(0, 0, 10)
     (track,) = seen("red tower", tower, [close])
