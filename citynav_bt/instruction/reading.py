@@ -8,8 +8,8 @@ from pydantic import BaseModel
 
 from citynav_bt.instruction.assembly import assemble
 from citynav_bt.instruction.landmarks import landmark_phrases
-from citynav_bt.instruction.picks import with_plain_phrases
 from citynav_bt.instruction.plan import NO_PLAN, Plan
+from citynav_bt.instruction.plurals import in_the_singular
 from citynav_bt.models.roles import LanguageModel, Question, Reader, UnusableReplyError, is_marker
 
 LONGEST = 20_000  # characters
@@ -26,7 +26,7 @@ def read_plan(instruction: str, reader: Reader, prompt: str, landmarks: Sequence
         return NO_PLAN
     if is_marker(reader):
         text = unicodedata.normalize("NFC", instruction)
-        plan = with_plain_phrases(assemble(text, reader.mark(text)))
+        plan = in_the_singular(assemble(text, reader.mark(text)))
         if text != instruction:
             plan = plan.read_from(plan.sources.before_normalising(instruction))
         return plan if plan.steps else Plan(steps=(), not_understood=(" ".join(text.split()),))
