@@ -112,7 +112,7 @@ class Manoeuvres:
     def _look_down_from_aside(self) -> Actions:
         """Step to the right until a level camera shows what is under this place, and come back."""
         place, steps = self.pose, 0
-        while steps < MOST_SIDESTEPS:
+        while steps < MOST_SIDESTEPS and self.drone.actions_left > steps + 2:  # back, and a stop
             self.obstacles.add(self.drone.look([math.pi / 2])[0])
             way = (self.pose.position, self.pose.after(Action.RIGHT).position)
             if not is_clear(self.obstacles, way, self.clearance_m):

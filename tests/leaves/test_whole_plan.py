@@ -111,6 +111,7 @@ def test_a_landing_that_runs_out_of_actions_is_counted(tmp_path, budget, not_lan
     (line,) = lines(tmp_path)
     assert (line["ending"], line["events"].get("not_landed")) == ("stop", not_landed)
     assert (-line["trajectory"][-1][2] > 5) == bool(not_landed)
+    assert line["trajectory"][-1][:2] == pytest.approx([20, 0], abs=1)
 
 
 def test_a_round_trip_ends_where_it_began(path_of):
