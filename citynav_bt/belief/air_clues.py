@@ -155,7 +155,8 @@ class _Clues:
         if place.pick:
             yield "picked", self._unbeaten(place.pick) + self._has_a_lesser(place.pick)
         elif place.side in ("left", "right") and leg.aim == "reached" and not leg.moves:
-            yield "picked", self._unbeaten(f"{place.side}most") / 2  # "the one on the left" may be
+            # "The one on the left" may mean the leftmost.
+            yield "picked", self._unbeaten(f"{place.side}most") / 2
         if place.side in ("left", "right") and leg.is_a_thing:
             yield "side", np.log(_side_fit(place.side, self._from_heading()[1]))
         if place.tee and self.own.arms:
@@ -281,7 +282,8 @@ class _Clues:
         widths_m = np.minimum(3 * self.own.radii_m, boxed_m)
         sizes_m = heights_m if pick in ("tallest", "lowest") else heights_m + widths_m
         sizes = np.log1p(sizes_m) / 0.05
-        return np.vstack([np.zeros_like(sizes), sizes[:, None] - sizes])  # an unseen one's is even
+        unseen = np.zeros_like(sizes)  # it is as likely to be greater as less
+        return np.vstack([unseen, sizes[:, None] - sizes])
 
 
 def _side_fit(side: str, right_m: Floats) -> Floats:

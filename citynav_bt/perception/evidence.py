@@ -38,9 +38,8 @@ _MOST_STANDING = 3.0
 _MOST_BEHIND = 4.0
 _MOST_COUNTED = 3  # misses, or finds: a detector repeats its own mistakes
 _WELL_PAINTED = 0.45  # of a thing's pixels: the rest may be windows, a roof or shade
-_KIN = _WRONG_LIE = (
-    3.0  # so that the fit, which sees few such objects, need not find a large weight
-)
+# Scales, so that the fit, which sees few such objects, need not find large weights.
+_KIN, _WRONG_LIE = 3.0, 3.0
 _SPECKS, _TRACES = 0.04, 0.15
 _NOTICED_M, _BOUNDED_M = 18.0, 130.0
 _SUREST_SEEN_ONCE = 0.9

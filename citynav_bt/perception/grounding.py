@@ -1,8 +1,9 @@
 """Caption, ground, segment, project: from a panorama to objects with places."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cache
 
 from citynav_bt.geometry import Points, Pose, Position, View, wrap_angle
 from citynav_bt.models.language.captioner import ChatCaptioner
@@ -12,6 +13,7 @@ from citynav_bt.models.roles import (
     Detection,
     Mask,
     Models,
+    Segmenter,
     expect_images,
     language_of,
 )
@@ -108,19 +110,19 @@ def _ground(
 ) -> tuple[Sighting, ...]:
     if shown := [view.rgb for view, wanted in zip(views, phrases_by_view, strict=True) if wanted]:
         expect_images(models.detector, shown)
+    flat = cache(lambda phrase: is_flat(phrase, models.embedder))
     sightings: list[Sighting] = []
     for index, (view, wanted) in enumerate(zip(views, phrases_by_view, strict=True)):
         found = models.detector.detect(view.rgb, wanted) if wanted else []
         if kept := quota.best(found):
-            sightings += _lifted(view, index, kept, models)
+            sightings += _lifted(view, index, kept, _masks(view, kept, models.segmenter, flat))
     return tuple(sightings)
 
 
 def _lifted(
-    view: View, index: int, detections: Sequence[Detection], models: Models
+    view: View, index: int, detections: Sequence[Detection], wholes: Sequence[Mask]
 ) -> Iterator[Sighting]:
     """Phrases often share a box, and boxes a mask. Each is measured once."""
-    wholes = _masks(view, detections, models)
     hues = [hues_named(each.phrase) for each in detections]
     parts = measured_each(_part_and_points, view, zip(wholes, hues, strict=True))
     for each, (mask, points) in zip(detections, parts, strict=True):
@@ -133,13 +135,17 @@ def _part_and_points(view: View, whole: Mask, hues: Sequence[str]) -> tuple[Mask
     return part, mask_points(view, part)
 
 
-def _masks(view: View, detections: Sequence[Detection], models: Models) -> list[Mask]:
+def _masks(
+    view: View,
+    detections: Sequence[Detection],
+    segmenter: Segmenter,
+    flat: Callable[[str], bool | None],
+) -> list[Mask]:
     """One box may hold a bridge and its river, so a segmenter that can use it is told which."""
     boxes = [each.box for each in detections]
-    if segment_as := getattr(models.segmenter, "segment_as", None):
-        flat = {it: is_flat(it, models.embedder) for it in {each.phrase for each in detections}}
-        return list(segment_as(view, boxes, [flat[each.phrase] for each in detections]))
-    return models.segmenter.segment(view, boxes)
+    if segment_as := getattr(segmenter, "segment_as", None):
+        return list(segment_as(view, boxes, [flat(each.phrase) for each in detections]))
+    return segmenter.segment(view, boxes)
 
 
 def _distinct(phrases: Iterable[str]) -> list[str]:

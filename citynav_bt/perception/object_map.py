@@ -3,6 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from itertools import combinations
 from statistics import median
 
 import numpy as np
@@ -122,7 +123,7 @@ class ObjectMap:
         seen: list[Track] = []
         for sighting in best_first:
             patch, extent = shapes[sighting]
-            if len(group := self._plain_ones_in(phrase, extent)) > 1:  # it would make them one
+            if group := self._group_in(phrase, extent):  # it would make them one
                 seen += group
                 continue
             glimpse = _glimpse(view, sighting, patch, weakest_score)
@@ -138,9 +139,12 @@ class ObjectMap:
             if track not in seen and _should_show(view, track):
                 track.misses += 1
 
-    def _plain_ones_in(self, phrase: str, extent: Extent) -> list[Track]:
+    def _group_in(self, phrase: str, extent: Extent) -> list[Track]:
+        """Return the plain objects in some space, if two of them stand apart."""
         whole = [it for it in self.tracks(phrase) if it.whole and it.verdicts]
-        return [it for it in whole if it.chance >= PLAIN and overlap(it.extent, extent)]
+        plain = [it for it in whole if it.chance >= PLAIN and overlap(it.extent, extent)]
+        pairs = combinations([track.extent for track in plain], 2)
+        return [] if all(overlap(*pair) for pair in pairs) else plain
 
     def _track_of(self, phrase: str, extent: Extent, off_colour: bool = False) -> Track:
         """Return the object that fills some space, a new one if none is known there.

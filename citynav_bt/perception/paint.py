@@ -28,7 +28,7 @@ _SHADES = {  # which count only in a phrase with no plain colour, unlike "white 
     **dict.fromkeys(("crimson", "scarlet", "maroon", "reddish"), ("red",)),
     **dict.fromkeys(("brick", "terracotta", "rusty"), ("red", "brown")),
     **dict.fromkeys(("turquoise", "teal", "cyan"), ("green", "blue")),
-    **dict.fromkeys(("violet", "lilac", "magenta"), ("purple", "pink")),
+    **dict.fromkeys(("violet", "mauve", "magenta"), ("purple", "pink")),
 }
 _SOFT_DEG = 3.0
 _PLOT_CELL_M, _PLOT_CELLS = 1.5, 100  # of the grid on which painted things are told apart

@@ -1,8 +1,10 @@
 import math
+from types import SimpleNamespace
 
 import numpy as np
 
 from citynav_bt.geometry import Pose, View
+from citynav_bt.models.roles import Detection
 from citynav_bt.models.vision.depth_mask import DepthSegmenter
 from citynav_bt.perception import perceive, semantic_cloud
 from tests.doubles import START, FakeModels, pixels_of, render
@@ -26,13 +28,23 @@ def test_a_box_on_a_part_of_a_pitch_gives_the_whole_pitch():
     assert (mask & pitch).sum() > 0.9 * (mask | pitch).sum()
 
 
+def rivers_and_the_rest(texts):
+    return np.array([[text == "river", text == "bridge"] for text in texts], np.float32)
+
+
 def test_a_box_on_a_bridge_and_its_water_gives_whichever_its_phrase_names():
     world = [blocks.Block("blue", 70, 0, 90, 30), blocks.Block("red", 60, 0, 2, 34, 3)]
     view = blocks.render(blocks.camera(0, 0, 25), world)
     water, bridge = pixels_of(view.rgb, "blue"), pixels_of(view.rgb, "red")
     rows, columns = np.nonzero(water & (view.depth > 40))
     box = (columns.min(), rows.min(), columns.max(), rows.max())
-    standing, flat = DepthSegmenter().segment_as(view, [box, box], [False, True])
+    models = FakeModels(
+        detector=SimpleNamespace(detect=lambda _, names: [Detection(it, box, 0.5) for it in names]),
+        segmenter=DepthSegmenter(),
+        embedder=SimpleNamespace(name="rivers", embed_texts=rivers_and_the_rest),
+    )
+    scene = perceive(view.camera, [view], models, ["bridge", "river"])
+    standing, flat = (each.mask for each in scene.sightings)
     assert (standing & bridge).sum() > 0.8 * (standing | bridge).sum()
     assert (flat & water).sum() > 0.9 * flat.sum()
 

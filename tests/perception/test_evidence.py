@@ -99,6 +99,16 @@ def test_one_box_round_two_plain_things_does_not_make_them_one():
     assert [round(track.position[1]) for track in tracks] == [-9, 9]
 
 
+def test_a_plain_thing_inside_a_loose_box_is_still_seen_again():
+    objects = ObjectMap((0, 0, 0))
+    for world in ([tower("red", 0)], [Block("red", 80, 0, 44, 44, 28, round=True)]):
+        chances("water tower", world, Kinds(TRUE), objects=objects)
+    own, loose = objects.tracks("water tower")
+    assert min(own.chance, loose.chance) > 0.8
+    seen("water tower", [tower("red", 0)], [camera(40, 0, 20)], None, Gullible(), objects)
+    assert own.nearest_m < 45
+
+
 def test_a_lookalike_that_fits_a_rival_kind_better_is_doubted():
     alike = {("water tower", "lighthouse"): 0.05}
     (unopposed,) = chances("water tower", [tower("blue", 0)], Kinds(alike))

@@ -125,7 +125,8 @@ def _object_depth(view: View, box: Box) -> float | None:
     contained = count / (count + _OUTSIDE_WEIGHT * spill)
     rows_spanned, columns_spanned = (by_row > 0).sum(axis=1), (by_column > 0).sum(axis=1)
     nearness = _NEARER_WEIGHT ** -candidates.astype(np.float64)
-    wide = np.clip(math.log2((right - left) / (bottom - top)), 0, 1)  # then no mast is meant
+    # A thing spans its box's long side, so a mast in front of a bridge does not take a wide box.
+    wide = np.clip(math.log2((right - left) / (bottom - top)), 0, 1)
     spanned = rows_spanned ** (2 - wide) * columns_spanned ** (0.5 + 1.5 * wide)
     best = np.argmax(contained * spanned * nearness)
     return float(np.median(depth[inside & (np.abs(bins - candidates[best]) <= 1)]))
