@@ -1,7 +1,8 @@
 """Works out each measure of a view once: for all that ask for it, and for a later run too.
 
-A measure is a function of a view and of plain values, and of nothing else. Its return type, which
-must be annotated, is made of arrays, dataclasses and what MessagePack holds.
+A measure is a function of a view, or of the ground that views make up, and of plain values, and of
+nothing else. Those and its return type, which must be annotated, are made of arrays, dataclasses
+and what MessagePack holds.
 """
 
 import math
@@ -54,36 +55,38 @@ def keeping_measures() -> Iterator[None]:
             _SHELF.reset(token)
 
 
-def measured(measure: Callable[..., Result], view: View, *arguments: object) -> Result:
-    """Return `measure(view, *arguments)`."""
-    return measured_each(measure, view, [arguments])[0]
+def measured(measure: Callable[..., Result], seen: object, *arguments: object) -> Result:
+    """Return `measure(seen, *arguments)`."""
+    return measured_each(measure, seen, [arguments])[0]
 
 
 def measured_each(
-    measure: Callable[..., Result], view: View, cases: Iterable[tuple[object, ...]]
+    measure: Callable[..., Result], seen: object, cases: Iterable[tuple[object, ...]]
 ) -> list[Result]:
-    """Return `measure(view, *case)` for each case. Equal cases share one result."""
+    """Return `measure(seen, *case)` for each case. Equal cases share one result."""
     named = [(_digest(case), case) for case in cases]
     distinct = dict(named)
 
     def work_out() -> list[Result]:
-        return [measure(view, *case) for case in distinct.values()]
+        return [measure(seen, *case) for case in distinct.values()]
 
     shelf = _SHELF.get()
     if shelf is None or not distinct:
         results = work_out()
     else:
-        key = call_key(_CODE, measure.__module__, measure.__name__, _key_of(view), list(distinct))
+        key = call_key(_CODE, measure.__module__, measure.__name__, _key_of(seen), list(distinct))
         results = _decoder_for(measure).decode(shelf.fetch(key, lambda: _encoded(work_out())))
     by_name = dict(zip(distinct, results, strict=True))
     return [by_name[name] for name, _ in named]
 
 
-def _key_of(view: View) -> str:
+def _key_of(seen: object) -> str:
     """A leaf may edit a view in place, so its pixels are hashed at every call."""
-    images = map(np.ascontiguousarray, (view.rgb, view.depth))
+    if not isinstance(seen, View):
+        return _digest((seen,))
+    images = map(np.ascontiguousarray, (seen.rgb, seen.depth))
     pixels = [(each.dtype.str, each.shape, xxh3_128_hexdigest(each.data)) for each in images]
-    return _digest((pixels, [float(each) for each in (*astuple(view.camera), view.fov)]))
+    return _digest((pixels, [float(each) for each in (*astuple(seen.camera), seen.fov)]))
 
 
 def _digest(case: tuple[object, ...]) -> str:

@@ -10,6 +10,7 @@ from scipy import ndimage
 from scipy.spatial import ConvexHull
 
 from citynav_bt.geometry import Pose, View
+from citynav_bt.models.measures import measured
 from citynav_bt.osm import Place
 from citynav_bt.perception.ground import CELL_M, Floats, Ground, Mosaic, Raster
 from citynav_bt.perception.rasters import Values, gaps_to_m, mean_round
@@ -120,14 +121,14 @@ class _Survey:
 
     @cached_property
     def roadway(self) -> Roadway:
-        return find_roadway(self.mosaic, self._start)
+        return measured(find_roadway, self.mosaic, self._start)
 
     @cached_property
     def graph(self) -> StreetGraph:
         if not (self._remembered or self.mosaic.seen.any()):
             return StreetGraph()
         if not self._remembered:
-            return trace_streets(self.mosaic, self.roadway)
+            return measured(trace_streets, self.mosaic, self.roadway)
         return trace_streets(*with_lines(self.mosaic, self.roadway, self._remembered))
 
     @cached_property

@@ -16,6 +16,7 @@ from citynav_bt.models import measures
 from citynav_bt.models.cache import cache_file
 from citynav_bt.models.measures import keeping_measures, measured, measured_each
 from citynav_bt.perception import ObjectMap, perceive
+from citynav_bt.perception.streets import SeenStreets
 from citynav_bt.trace.album import Album
 from tests.doubles import FakeModels
 from tests.perception import blocks
@@ -122,6 +123,23 @@ def looked_at_a_town():
     for track in (each for phrase in phrases for each in objects.tracks(phrase)):
         known.append((track.footprint.tolist(), track.height_m, track.evidence, track.chance))
     return known, album.files()
+
+
+def test_streets_are_the_same_from_kept_measures(monkeypatch):
+    def traced():
+        roads = [blocks.Block("blue", 0, 0, 300, 12), blocks.Block("blue", 50, 0, 12, 300)]
+        pose = blocks.camera(0, 0, 20)
+        streets = SeenStreets(pose)
+        streets.add(blocks.render(pose, roads))
+        return streets.graph.nodes, [link.line.tolist() for link in streets.graph.links]
+
+    plain = traced()
+    assert any(node.kind == "junction" for node in plain[0])
+    with keeping_measures():
+        traced()
+    monkeypatch.setattr("citynav_bt.perception.tracing._Tracing", pytest.fail)
+    with keeping_measures():
+        assert traced() == plain
 
 
 def test_sight_is_the_same_from_kept_measures(monkeypatch):
