@@ -11,19 +11,12 @@ from citynav_bt.api.running import Run
 from citynav_bt.cli.metrics_table import print_summary
 from citynav_bt.cli.terminal import out
 from citynav_bt.errors import InputError
+from citynav_bt.report.glossary import EVENTS
 from citynav_bt.report.webpage import PAGE
 from citynav_bt.runs.forecast import dollars
 from citynav_bt.trace.format import read_trace
 
 _FEW_EPISODES = 10
-_SAID = {
-    "words_not_understood": "Instructions with words that were not understood (see citynav plan)",
-    "best_guesses": "Stops on a guess",
-    "given_plans": "Episodes flown by the plan that their file gives",
-    "guessed_amounts": "Moves for which the plan gave no amount, so that one was guessed",
-    "not_landed": "Flights that were to land, and ended in the air",
-    "unfinished_moves": "Moves that could not be finished safely",
-}
 
 
 def print_run(run: Run) -> None:
@@ -55,17 +48,14 @@ def _cost_table(costs: Mapping[str, Mapping[str, float]]) -> Table:
 
 
 def _notes(summary: Mapping[str, Any]) -> list[str]:
-    events = summary["events"]
+    events = {EVENTS.get(name, name.replace("_", " ")): n for name, n in summary["events"].items()}
     counts = {
         "Causes of failure": ", ".join(f"{n} {kind}" for kind, n in summary["causes"].items()),
         "Episodes in which the drone touched something": summary["episodes_with_contacts"],
         "Spent, at the profile's prices": summary["dollars"] and dollars(summary["dollars"]),
         **{f"Flights that ended because {limit}": n for limit, n in summary["limits"].items()},
         "Unusable replies": summary["unusable_replies"],
-        "Events": ", ".join(
-            f"{count} {name}" for name, count in events.items() if name not in _SAID
-        ),
-        **{words: events.get(name) for name, words in _SAID.items()},
+        **{words.capitalize(): count for words, count in events.items()},
         "These are an oracle's results, with ground truth in": ", ".join(summary["oracle"]),
     }
     return [f"{what}: {value}" for what, value in counts.items() if value]

@@ -1,4 +1,4 @@
-"""The page's words, explained."""
+"""The words of the page and the terminal, explained."""
 
 from typing import Any
 
@@ -34,8 +34,8 @@ EVENTS = {
     "no_landmarks": "instructions in which no landmark was found",
     "not_landed": "landings that ended in the air",
     "unfinished_moves": "moves that were blocked",
-    "unusable_replies": "replies that could not be used",
-    "words_not_understood": "instructions with words that were not understood",
+    "unusable_replies": "questions that got no usable reply",
+    "words_not_understood": "instructions with words that were not understood (see citynav plan)",
 }
 
 _TERMS = {
