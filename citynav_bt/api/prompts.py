@@ -50,7 +50,7 @@ def score_prompts(
         if not cases.is_file():
             raise InputError(f"No cases come with {names[0]}. Give a file of them with --cases.")
     options = ModelOptions(timeout_s=timeout_s)
-    profile = load_profile(models, llm)
+    profile = load_profile(models, llm, wanted=[model] if model else [])
     if model is not None:
         if model not in profile.named:
             hint = did_you_mean(model, profile.named)

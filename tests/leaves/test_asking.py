@@ -241,6 +241,14 @@ def test_any_prompt_is_scored_on_cases_with_pictures(citynav, tmp_path, server):
     assert (refused.count("cases.yaml:5:"), len(server.requests)) == (3, 3)
 
 
+def test_a_prompt_is_scored_on_a_shipped_profiles_further_model(citynav, tmp_path, server):
+    cases = tmp_path / "cases.yaml"
+    cases.write_text("cases: [{instruction: go, landmark: boat, objects: [a, b], leads: [b]}]")
+    server.script = ['{"choice": "b"}']
+    citynav("prompts", "test", "oroi@1", "--cases", cases, "--models", "paper", "--model", "weaker")
+    assert [request["model"] for request in server.requests] == ["gpt-5.4-nano"]
+
+
 def test_a_server_with_no_camera_call_is_refused_before_take_off(tmp_path):
     stage = Stage()
     tree = {"version": 1, "do": [{"Climb": {"by_m": 20}}, {"Perceive": {"pitch_deg": -45}}]}
