@@ -8,9 +8,9 @@ from uuid import uuid4
 
 from citynav_bt.errors import InputError
 from citynav_bt.models.cache import CallCache
-from citynav_bt.models.language import LanguageSettings, open_language
 from citynav_bt.models.language.captioner import ChatCaptioner
 from citynav_bt.models.language.chat import ChatLanguageModel
+from citynav_bt.models.language.settings import SCORING, LanguageSettings
 from citynav_bt.models.meter import Facts, Listener, Meter, Witness
 from citynav_bt.models.ocr import RapidOcr
 from citynav_bt.models.oracle import ORACLE, Oracle
@@ -121,7 +121,7 @@ class ModelSet:
     def _open_language(
         self, settings: LanguageSettings, meter: Meter, role: str = "language"
     ) -> LanguageModel:
-        chat = open_language(settings, self.prompts, meter, self._timeout_s, role)
+        chat = ChatLanguageModel(settings, self.prompts, meter, self._timeout_s, role)
         self._chats.append(chat)
         return chat
 
@@ -134,6 +134,10 @@ class ModelSet:
         self, settings: LanguageSettings | VocabularySettings, meter: Meter
     ) -> Captioner:
         if isinstance(settings, LanguageSettings):
+            if settings.backend == SCORING or settings.sees is False:
+                raise InputError(
+                    f"The captioner {settings.label} cannot see images. Give it another backend."
+                )
             return ChatCaptioner(self._open_language(settings, meter, "captioner"))
         detector = self.profile.detector
         if isinstance(self.detector, CachedDetector) and not isinstance(detector, PluginSettings):

@@ -11,8 +11,7 @@ from pydantic import BaseModel, ConfigDict
 from citynav_bt.errors import InputError, did_you_mean
 from citynav_bt.models.devices import Device
 from citynav_bt.models.hub import weights_identity
-from citynav_bt.models.language import LanguageSettings, check_language
-from citynav_bt.models.language.settings import SCORING
+from citynav_bt.models.language.settings import SCORING, LanguageSettings
 from citynav_bt.models.ocr import RapidOcrSettings
 from citynav_bt.models.oracle import ORACLE, OracleSettings
 from citynav_bt.models.plugged import PluginSettings
@@ -80,10 +79,7 @@ class Profile(BaseModel):
         faults = []
         for settings in self.filled().values():
             try:
-                if isinstance(settings, LanguageSettings):
-                    check_language(settings)
-                else:
-                    settings.check()
+                settings.check()
             except InputError as error:
                 faults.append(str(error))
         if faults:
@@ -119,9 +115,8 @@ class Profile(BaseModel):
 
 
 def _describe(settings: BaseModel) -> dict[str, Any]:
-    described = settings.model_dump(
-        mode="json", exclude={"price", "parallel"}
-    )  # they change no result
+    # Neither of these changes a result.
+    described = settings.model_dump(mode="json", exclude={"price", "parallel"})
     for key in (*_FILE_KEYS, *_FOLDER_KEYS):
         if isinstance(described.get(key), str) and Path(described[key]).is_absolute():
             described[f"{key}_hash"] = weights_identity(described[key])

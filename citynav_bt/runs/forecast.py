@@ -11,7 +11,7 @@ from citynav_bt.leaves.memory import HasStreetMap, MemoryLookup
 from citynav_bt.leaves.perception import WHEN_NEEDED, Perceive
 from citynav_bt.leaves.questions import QuestionArgs
 from citynav_bt.models import Profile
-from citynav_bt.models.language import LanguageSettings
+from citynav_bt.models.language.settings import LanguageSettings
 from citynav_bt.models.meter import estimate_tokens
 from citynav_bt.models.prompts import Prompt
 from citynav_bt.models.roles import role_of

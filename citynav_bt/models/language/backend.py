@@ -47,9 +47,8 @@ def ask_for_json(reply: type[BaseModel]) -> str:
     return "\n".join([*notes, f"Reply with one JSON object of the form {{{', '.join(outline)}}}"])
 
 
-def chat_result(text: str, read: int, written: int, finish_reason: str = "stop") -> ChatResult:
+def chat_result(text: str, read: int, written: int) -> ChatResult:
     """Return an in-process model's reply, with the tokens that it read and wrote."""
     usage = UsageMetadata(input_tokens=read, output_tokens=written, total_tokens=read + written)
-    metadata = {"finish_reason": finish_reason}
-    message = AIMessage(text, usage_metadata=usage, response_metadata=metadata)
+    message = AIMessage(text, usage_metadata=usage)
     return ChatResult(generations=[ChatGeneration(message=message)])

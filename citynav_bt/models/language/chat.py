@@ -48,7 +48,7 @@ class ChatLanguageModel:
         prompts: PromptLibrary,
         meter: Meter,
         timeout_s: float,
-        role: str = "language",
+        role: str,
     ) -> None:
         self._settings = settings
         self._prompts = prompts

@@ -34,10 +34,9 @@ _GREETING_TOKENS = 16
 
 def check_hosted(settings: LanguageSettings) -> None:
     """Raise `InputError` unless a client can be built. It sends nothing."""
-    if settings.backend == OPENAI:
-        key_for(settings)
-    else:
-        _build_chat(settings, key_for(settings), timeout_s=1)
+    key = key_for(settings)
+    if settings.backend != OPENAI:
+        _build_chat(settings, key, timeout_s=1)
 
 
 class HostedBackend:

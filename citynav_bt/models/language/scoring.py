@@ -10,7 +10,7 @@ from langchain_core.language_models import BaseChatModel
 from langchain_core.messages import AIMessage, BaseMessage
 from langchain_core.outputs import ChatResult
 
-from citynav_bt.models.arithmetic import ON_THE_CPU, Arithmetic
+from citynav_bt.models.arithmetic import Arithmetic
 from citynav_bt.models.hub import load_pretrained
 from citynav_bt.models.language.backend import chat_result
 from citynav_bt.models.language.ranked import MOST_RANKED, RankedCandidates
@@ -25,7 +25,7 @@ class ScoringChatModel(BaseChatModel):
 
     network: Any
     tokenizer: Any
-    arithmetic: Arithmetic = ON_THE_CPU
+    arithmetic: Arithmetic
 
     @property
     def _llm_type(self) -> str:

@@ -140,6 +140,13 @@ class LanguageSettings(BaseModel):
     def label_and_address(self) -> str:
         return f"{self.label} at {self.address}" if self.address else self.label
 
+    def check(self) -> None:
+        """Raise `InputError` for an unknown provider, or a missing key or package."""
+        if not self.in_process:
+            from citynav_bt.models.language.hosted import check_hosted
+
+            check_hosted(self)
+
     def identity(self) -> dict[str, Any]:
         """Return the settings that decide a reply, with a folder replaced by its content's hash."""
         # The size of a picture counts through its pixels.
