@@ -19,7 +19,7 @@ from citynav_bt.models.roles import Models
 from citynav_bt.policy.loading import load_with
 from citynav_bt.runs.flight import Flight
 from citynav_bt.sim import Simulator, open_simulator, start_pose
-from citynav_bt.tree import Registry, Status, Tree, Usage
+from citynav_bt.tree import NodeSpec, Observer, Registry, Status, Tree, Usage
 
 __all__ = ["Status", "Trial", "try_leaf"]
 
@@ -70,14 +70,10 @@ def try_leaf(
     return Trial(last.outcome.status, last.outcome.reason, tree.blackboard, tuple(flight.path))
 
 
-class _LastOutcome:
+class _LastOutcome(Observer):
     outcome = SUCCESS
 
-    def leaf_started(self, node: Any) -> None: ...
-
-    def wrote(self, node: Any, key: str, value: object) -> None: ...
-
-    def node_ticked(self, node: Any, outcome: Outcome) -> None:
+    def node_ticked(self, node: NodeSpec, outcome: Outcome) -> None:
         if node.is_leaf:
             self.outcome = outcome
 

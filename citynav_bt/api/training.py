@@ -12,6 +12,7 @@ from citynav_bt.benchmark import Episode, load_episodes
 from citynav_bt.errors import InputError
 from citynav_bt.files import check_output, write_output
 from citynav_bt.instruction.plan import Plan
+from citynav_bt.models.phrases import USUAL_ENCODER
 from citynav_bt.models.reader.backend import SHIPPED as SHIPPED_READER
 from citynav_bt.option_groups import CALIBRATION, SIMULATOR
 from citynav_bt.perception.evidence import SIGHTING
@@ -31,7 +32,6 @@ Watch = Callable[[float], None]
 READER_BASE = "sentence-transformers/all-mpnet-base-v2"
 READER_EPOCHS, FURTHER_EPOCHS = 7, 4
 REVISED_FOR_EACH, LEAST_REVISED = 3, 1000  # shipped sentences, beside those that are added
-PHRASE_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 FEWEST_EPISODES = 50
 _MAP2SEQ = "map2seq's directions (Schumann and Riezler, ACL 2021)"
 
@@ -180,7 +180,7 @@ def _fit_streets(
     if len(cases) < FEWEST_EPISODES:
         raise InputError(f"{file}: too few of its plans go anywhere. See `citynav plan`.")
     score = fit_calibration(
-        cases, street_map(extract), PHRASE_ENCODER, seed, lambda done: watch(0.3 + 0.7 * done)
+        cases, street_map(extract), USUAL_ENCODER, seed, lambda done: watch(0.3 + 0.7 * done)
     )
     note = (
         f"Fitted with seed {seed} on {len(known):,} episodes of {file.name}, and on "

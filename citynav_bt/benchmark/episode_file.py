@@ -128,9 +128,7 @@ def _packed(entry: dict[str, Any]) -> dict[str, Any]:
 
 def _entries(document: object, path: Path) -> list[Any]:
     match document:
-        case {"episodes": list(entries)}:
-            return entries
-        case list(entries):
+        case {"episodes": list(entries)} | list(entries):
             return entries
     raise InputError(
         f'{path}: this is not an episode file. AerialVLN\'s hold {{"episodes": [...]}}, and '

@@ -2,14 +2,13 @@
 
 from citynav_bt.osm.buildings import Building
 from citynav_bt.osm.extract import CREDIT, Bounds, Extract, read_extract
-from citynav_bt.osm.ground import Area, Cover
+from citynav_bt.osm.ground import Cover
 from citynav_bt.osm.places import Place
 from citynav_bt.osm.start import Start, check_start, parse_start, street_start
 from citynav_bt.osm.streets import Streets
 
 __all__ = [
     "CREDIT",
-    "Area",
     "Bounds",
     "Building",
     "Cover",

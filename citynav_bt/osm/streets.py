@@ -51,10 +51,10 @@ class Streets:
     headroom_m: NDArray[np.float64]  # the lowest base of the buildings over it, or infinity
     roof_m: NDArray[np.float64]  # their highest top, or 0
 
-    def open_at(self, height_m: float, margin_m: float = 1.0) -> NDArray[np.bool_]:
+    def open_at(self, height_m: float) -> NDArray[np.bool_]:
         """Return which links can be flown at a height above the ground."""
-        under = height_m + margin_m < self.headroom_m
-        return np.asarray(under | (height_m - margin_m > self.roof_m))
+        under = height_m + WALL_MARGIN_M < self.headroom_m
+        return np.asarray(under | (height_m - WALL_MARGIN_M > self.roof_m))
 
 
 def is_street(tags: Tags) -> bool:

@@ -57,22 +57,20 @@ def prompt_faults(library: PromptLibrary, args: LeafArgs) -> Iterator[tuple[str,
     """Yield (argument, fault) for each prompt that is missing, faulty or unfit for its leaf."""
     for argument, name, offer in _prompts_of(args):
         try:
-            unfilled = sorted(library.get(name).variables.difference(offer.variables))
+            prompt = library.get(name)
         except InputError as error:
             yield argument, str(error)
             continue
+        named = f"{name} ({prompt.path})"
         if isinstance(args, QuestionArgs):
-            yield from args.faults_with(library.get(name))
-        elif library.get(name).reply:
-            problem = (
-                f"{name} ({library.get(name).path}) declares a reply, and this leaf has its own."
-            )
+            yield from args.faults_with(prompt)
+        elif prompt.reply:
+            problem = f"{named} declares a reply, and this leaf has its own."
             yield argument, f"{problem} Remove 'reply', or send the prompt with Ask."
-        elif unfilled:
+        elif unfilled := sorted(prompt.variables.difference(offer.variables)):
             used = ", ".join(f"{{{variable}}}" for variable in unfilled)
             offered = ", ".join(offer.variables) or "none"
-            problem = f"{name} ({library.get(name).path}) uses {used}, which this leaf lacks."
-            yield argument, f"{problem} Its variables: {offered}."
+            yield argument, f"{named} uses {used}, which this leaf lacks. Its variables: {offered}."
 
 
 def _prompt_ports(library: PromptLibrary, args: LeafArgs) -> Iterator[Port[Any]]:

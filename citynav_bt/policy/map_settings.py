@@ -9,18 +9,19 @@ from citynav_bt.leaves.flying import TakeOff
 from citynav_bt.leaves.memory import DijkstraTraverse
 from citynav_bt.tree import TreeSpec
 
-_NEED_A_MAP = {
+_Arguments = dict[type, tuple[str, ...]]
+_NEED_A_MAP: _Arguments = {
     DijkstraTraverse: ("calibration", "beam", "within_m", "length_spread", "clearance_m", "sure"),
     TakeOff: ("street_m",),
 }
-_NEED_NO_MAP = {TakeOff: ("unstated_m",)}
+_NEED_NO_MAP: _Arguments = {TakeOff: ("unstated_m",)}
 
 
 def refuse_idle_map_settings(spec: TreeSpec, has_map: bool) -> None:
     """Raise `InputError` for a changed argument that this run would never read."""
     idle, why = (_NEED_NO_MAP, "with --map") if has_map else (_NEED_A_MAP, "without --map")
     for node in spec.nodes:
-        for name in next((names for leaf, names in idle.items() if node.kind is leaf), ()):
+        for name in idle.get(node.kind, ()):
             if getattr(node.args, name) != type(node.args).model_fields[name].default:
                 raise InputError(
                     f"{node.where}: {node.label}: '{name}' has no effect {why}. Undo it."

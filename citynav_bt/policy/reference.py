@@ -10,7 +10,7 @@ from citynav_bt.tree import Registry
 from citynav_bt.tree.controls import Control
 from citynav_bt.tree.drawing import spelt
 from citynav_bt.tree.ports import Port, type_name
-from citynav_bt.tree.registry import NodeType, description_of, ports_of
+from citynav_bt.tree.registry import NodeType, description_of
 
 _GROUPS = ("Control nodes", "Conditions", "Leaves")
 _BOUNDS = {"exclusiveMinimum": ">", "minimum": ">=", "exclusiveMaximum": "<", "maximum": "<="}
@@ -40,7 +40,7 @@ def describe_node(kind: NodeType) -> str:
     lines = [kind.__name__, *(f"  {paragraph}" for paragraph in _paragraphs(kind))]
     for name, values, default, meaning in _arguments(kind):
         lines += [f"  {name}: {values} ({default})", f"      {meaning}".rstrip()]
-    lines += [f"  {_port(port).replace('`', '')}" for port in ports_of(kind).values()]
+    lines += [f"  {_port(port).replace('`', '')}" for port in kind.declared_ports().values()]
     return "\n".join(line for line in lines if line)
 
 
@@ -61,7 +61,7 @@ def _manual_entry(kind: NodeType) -> Iterator[str]:
             cells = (f"`{name}`", values, default, meaning)
             yield "| " + " | ".join(cell.replace("|", r"\|") for cell in cells) + " |"
         yield ""
-    if ports := ports_of(kind):
+    if ports := kind.declared_ports():
         yield from (f"- {_port(port)}" for port in ports.values())
         yield ""
 

@@ -46,12 +46,12 @@ from citynav_bt.trace.values import (
     rounded,
     short_text,
 )
-from citynav_bt.tree import NodeSpec, Outcome, Status
+from citynav_bt.tree import NodeSpec, Observer, Outcome, Status
 
 KeepImages = Literal["all", "failures", "none"]
 
 
-class Tracer:
+class Tracer(Observer):
     """The tree's observer and the models' listener, for one episode.
 
     `actions` gives the number of actions so far, which is the trajectory's current row.

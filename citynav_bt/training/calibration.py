@@ -35,6 +35,7 @@ MADE_UP_ERRANDS = 0.1
 GOAL_SPREAD_M = 7.0
 ON_ROUTE_M = 8.0
 BATCH = 24
+EPOCHS = 12
 RATE = 0.01
 DECAY = 0.1
 MEMBERS = 4  # networks that are fitted apart and averaged
@@ -124,10 +125,10 @@ def search_case(case: Case, streets: StreetMap, score: Score) -> Lattice:
     return pruned(layers, np.maximum(-(misses**2) / 2, -50))
 
 
-def fitted(lattices: list[Lattice], encoder: str, rng: Random, epochs: int = 12) -> Score:
+def fitted(lattices: list[Lattice], encoder: str, rng: Random) -> Score:
     lattices = rng.sample(lattices, len(lattices))
     batches = [Batch(lattices[at : at + BATCH]) for at in range(0, len(lattices), BATCH)]
-    steps = max(epochs * len(batches), 150)
+    steps = max(EPOCHS * len(batches), 150)
     score = Score(encoder)
     optimiser = torch.optim.AdamW(score.parameters(), RATE, weight_decay=DECAY)
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, RATE, steps, pct_start=0.1)

@@ -57,7 +57,7 @@ class Stop:
     row: int  # of the reference path
     pose: Pose
     objects: ObjectMap  # the same one all along the path, so read it before the next stop
-    streets: SeenStreets | None = None  # and so are these
+    streets: SeenStreets | None  # and so are these
 
 
 def lessons_of(files: Sequence[Path], sim: object, options: RunOptions) -> list[Lesson]:
@@ -108,7 +108,7 @@ def teacher_flight(
     plan: Plan,
     simulator: Simulator,
     models: Models,
-    weights: Mapping[str, float] | None = None,
+    weights: Mapping[str, float],
 ) -> Iterator[Stop]:
     """Yield each stop of an episode. The call cache serves the models the second time.
 

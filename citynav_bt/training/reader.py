@@ -70,7 +70,7 @@ def fit_reader(
     torch.set_num_threads(max(1, threads // MEMBERS))  # small batches gain little from more
     try:
         with ThreadPoolExecutor(min(MEMBERS, threads)) as pool:
-            parts = [forms[start : start + 200] for start in range(0, len(forms), 200)]
+            parts = [forms[at : at + 200] for at in range(0, len(forms), 200)]
             lessons: list[list[_Lesson]] = []
             for part in pool.map(lambda part: _lessons(encoder, part), parts):
                 lessons += part

@@ -190,13 +190,12 @@ class _Budget(ControlNode):
 
     def _decide(self) -> Steps:
         try:
-            status = yield from self._run("do")
+            return (yield from self._run_to_end("do"))
         except _Spent as spent:
             if spent.budget is not self:
                 raise
             self._slots["do"].stop(Ticked.INVALID)
             return Ticked.FAILURE
-        return self._end(status, self._why("do")) if status is Ticked.FAILURE else status
 
 
 _DECORATORS: dict[type, Callable[[str, Behaviour], Node]] = {

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from citynav_bt.tree.controls import CASE, SLOTS, Control, Slot, Subtree
-from citynav_bt.tree.registry import NodeType, ports_of
+from citynav_bt.tree.registry import NodeType
 from citynav_bt.yamlfile import Located, Where
 
 
@@ -82,7 +82,7 @@ class Draft:
 
     def keys_written(self) -> set[str]:
         """Return the keys that this node, or any below it, writes on success."""
-        ports = ports_of(self.kind).values() if self.kind else ()
+        ports = self.kind.declared_ports().values() if self.kind else ()
         names = {port.name for port in ports if port.promised}
         names = names.union(*(child.keys_written() for _, child in self.children))
         return {self.key_of(name) for name in names}

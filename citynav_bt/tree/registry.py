@@ -7,7 +7,6 @@ from typing import Any
 from citynav_bt.errors import InputError
 from citynav_bt.tree.controls import CONTROLS, Control
 from citynav_bt.tree.leaf import BaseLeaf, LeafArgs
-from citynav_bt.tree.ports import Port
 
 LeafType = type[BaseLeaf[Any]]
 NodeType = type[Control] | LeafType
@@ -49,12 +48,8 @@ class Registry(Mapping[str, NodeType]):
         return [
             name
             for name, kind in self.items()
-            if any(port.name == key and port.promised for port in ports_of(kind).values())
+            if any(port.name == key and port.promised for port in kind.declared_ports().values())
         ]
-
-
-def ports_of(kind: NodeType) -> dict[str, Port[Any]]:
-    return kind.declared_ports()
 
 
 def description_of(kind: NodeType) -> str:

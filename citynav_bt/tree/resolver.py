@@ -10,7 +10,7 @@ from citynav_bt.tree.controls import Control, Sequence, Slot
 from citynav_bt.tree.draft import Document, Draft, Parameters, parameter_named, parameters_in
 from citynav_bt.tree.leaf import LeafArgs
 from citynav_bt.tree.ports import Port
-from citynav_bt.tree.registry import NodeType, ports_of
+from citynav_bt.tree.registry import NodeType
 from citynav_bt.tree.spec import NodeSpec, TreeSpec
 from citynav_bt.yamlfile import Faults, Located, Where, check_model, unknown_key_hint
 
@@ -53,7 +53,7 @@ class Resolver:
             args = LeafArgs()
             if kind.has_further_ports():
                 kind = Faulty  # what it reads and writes cannot be known
-            ports = ports_of(kind)
+            ports = kind.declared_ports()
         else:
             ports = self._ports(kind, args)
         draft.further_ports = set(ports)
@@ -79,7 +79,7 @@ class Resolver:
 
     def _ports(self, kind: NodeType, args: LeafArgs) -> dict[str, Port[Any]]:
         further = [*kind.ports_for(args), *self._further_ports(args)]
-        return ports_of(kind) | {port.name: port for port in further}
+        return kind.declared_ports() | {port.name: port for port in further}
 
     def _claim(self, node_id: str, where: Where) -> str:
         if self._ids.get(node_id) == where:
@@ -184,7 +184,7 @@ class Resolver:
 
 def _names_wired(draft: Draft) -> set[str]:
     """Return what a node's `ports` can rename: a leaf's ports, or the keys used in a branch."""
-    names = draft.further_ports | set(ports_of(draft.kind) if draft.kind else ())
+    names = draft.further_ports | set(draft.kind.declared_ports() if draft.kind else ())
     for _, child in draft.children:
         names |= {child.key_of(name) for name in _names_wired(child)}
     return names

@@ -5,7 +5,7 @@ from typing import Any
 
 from citynav_bt.tree.controls import OPTIONAL_SLOTS, SINGLE_SLOTS, Control, Subtree
 from citynav_bt.tree.reader import NAME
-from citynav_bt.tree.registry import NodeType, Registry, description_of, ports_of
+from citynav_bt.tree.registry import NodeType, Registry, description_of
 from citynav_bt.tree.spec import VERSION
 
 Schema = dict[str, Any]
@@ -105,7 +105,7 @@ def _required(kind: NodeType) -> list[str]:
 def _ports(kind: NodeType) -> Schema:
     if issubclass(kind, Control) or kind.has_further_ports():
         return {"type": "object", "additionalProperties": _ref("name")}
-    return _mapping(dict.fromkeys(ports_of(kind), _ref("name")))
+    return _mapping(dict.fromkeys(kind.declared_ports(), _ref("name")))
 
 
 def _or_parameter(argument: Schema) -> Schema:

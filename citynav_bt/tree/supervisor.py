@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Callable
 from time import perf_counter
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
 from citynav_bt.tree.leaf import Outcome
 from citynav_bt.tree.spec import NodeSpec
@@ -22,8 +22,8 @@ class StalledError(RuntimeError):
     """A tree goes round and round without acting."""
 
 
-class Observer(Protocol):
-    """Hears what a tree does."""
+class Observer:
+    """Hears what a tree does. A subclass does something about it."""
 
     def leaf_started(self, node: NodeSpec) -> None:
         """A leaf is about to make a step."""
@@ -35,21 +35,13 @@ class Observer(Protocol):
         """A leaf wrote to the blackboard."""
 
 
-class _Nobody:
-    def leaf_started(self, node: NodeSpec) -> None: ...
-
-    def node_ticked(self, node: NodeSpec, outcome: Outcome) -> None: ...
-
-    def wrote(self, node: NodeSpec, key: str, value: object) -> None: ...
-
-
 class Supervisor:
     """Holds one episode's state, and stops a tree that repeats itself without acting."""
 
     def __init__(self, agent: object, meters: Callable[[], Usage], observer: Observer | None):
         self.agent = agent
         self.meters = meters
-        self.observer = _Nobody() if observer is None else observer
+        self.observer = Observer() if observer is None else observer
         self.blackboard: dict[str, object] = {}
         self.leaf_seconds = 0.0
         self._idle_repeats: Counter[NodeSpec] = Counter()
