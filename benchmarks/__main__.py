@@ -34,7 +34,6 @@ PARTS = {
     "map-size": streets.map_size,
     "plus-24": navigation.indicative,
     "steering": paper.steering,
-    "semantic-map": paper.semantic_map,
     "hosted-cost": paper.hosted_cost,
     "rivals-script": rivals.main,
     "plus": navigation.plus,
@@ -49,23 +48,21 @@ PARTS = {
     **{name: partial(policies.score, name) for name in policies.POLICY_NAMES},
     "policies-chance": policies.chance,
     "waypoints": policies.waypoints,
-    "speed-release": partial(speed.release_alone, navigation.INDICATIVE),
-    "speed": partial(speed.against_the_release, navigation.INDICATIVE),
-    "speed-2": partial(speed.against_the_release, 2),
+    "speed": speed.main,
     "gpu": gpu.main,
-    "report": partial(report.writing, 10_000),
-    "report-1000": partial(report.writing, 1_000),
+    "report": report.writing,
     "live": report.watching,
     "detection": detection.main,
     "sighting": sighting.main,
-    "rival-vectors": sighting.rival_vectors,
-    "usual-crop": sighting.usual_crop,
     "memory-search": memory_search.main,
 }
+# These rewrite files of the package, so they run only when named.
+FITS = {"rival-vectors": sighting.rival_vectors, "usual-crop": sighting.usual_crop}
 
 if __name__ == "__main__":
-    if not set(sys.argv[1:]) <= PARTS.keys():
-        sys.exit(f"The parts are: {', '.join(PARTS)}")
+    known = PARTS | FITS
+    if not set(sys.argv[1:]) <= known.keys():
+        sys.exit(f"The parts are: {', '.join(known)}")
     for part in sys.argv[1:] or PARTS:
         print(f"== {part}", flush=True)
-        PARTS[part]()
+        known[part]()

@@ -1,12 +1,12 @@
 """Flies the default tree through the held-out episodes of city@2, with and without oracles."""
 
-from benchmarks.navigation import OUT, compare, fly
+from benchmarks.navigation import compare, fly, profile
 
 TREE = "citynav-plus"
 # Each leaves one real role, so that its loss against `oracle` is that role's.
 PROFILES = {
-    "reading": "extends: oracle\nreader: {backend: trained}\n",
-    "seeing": "extends: local\nreader: {backend: oracle}\n",
+    "reading": {"extends": "oracle", "reader": {"backend": "trained"}},
+    "seeing": {"extends": "local", "reader": {"backend": "oracle"}},
 }
 
 
@@ -16,8 +16,5 @@ def default_tree():
 
 def oracles():
     runs = [fly(TREE, "city2", "searching", models="oracle")]
-    for name, text in PROFILES.items():
-        profile = OUT / f"{name}.yaml"
-        profile.write_text(text, encoding="utf-8")
-        runs.append(fly(TREE, "city2", name, models=profile))
+    runs += [fly(TREE, "city2", name, models=profile(name, **it)) for name, it in PROFILES.items()]
     compare(*runs)

@@ -1,5 +1,6 @@
 """Flies the shipped trees through the frozen episodes. Each part resumes where it stopped."""
 
+import json
 import time
 from functools import cache
 from pathlib import Path
@@ -12,11 +13,13 @@ EPISODES = {
     "unseen": {"split": "val_unseen", "count": 90},
     "seen": {"split": "val_seen", "count": 36, "scenes": SEEN_CITIES},
     "city2": {"split": "val_unseen", "world": "city@2"},
+    "easy": {"split": "train", "count": 24, "difficulties": ["easy"], "scenes": list("1234")},
     "train": {"split": "train", "count": 60, "scenes": SEEN_CITIES},
 }
 INDICATIVE = 24  # the first of the unseen episodes: eight of each difficulty
 IDEAS = ("directions", "crops", "tracking", "confirming", "search", "guard", "aiming")
 BY_CHANCE = ("stop", "random", "action-sampling", "random-walk")
+TRUE_SIGHT = {role: {"backend": "oracle"} for role in ("captioner", "detector", "segmenter")}
 
 
 @cache
@@ -26,6 +29,18 @@ def episodes(name):
         OUT.mkdir(parents=True, exist_ok=True)
         api.city_episodes(**EPISODES[name], out=path)
     return path
+
+
+def profile(name, **entries):
+    """Write a model profile, and return its path."""
+    path = OUT / f"{name}.yaml"
+    OUT.mkdir(parents=True, exist_ok=True)
+    path.write_text(json.dumps(entries))
+    return path
+
+
+def with_true_sight(name, **roles):
+    return profile(name, reader={"backend": "trained"}, **TRUE_SIGHT | roles)
 
 
 def memory():

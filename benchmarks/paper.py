@@ -7,26 +7,12 @@ import json
 import os
 import random
 import time
-from pathlib import Path
 from unittest.mock import patch
 
 from benchmarks import navigation
 from citynav_bt import api
 from tests.models.chat_server import ChatServer
 
-FOURTEEN_PASSES = {"seek": {"set": {"limit": 14}}}
-# `citynav` as version 0.1.0 shipped it.
-BEFORE = {
-    "version": 1,
-    "extends": "citynav",
-    "patch": {
-        **FOURTEEN_PASSES,
-        "look": {"set": {"captions": True}},
-        "choose": {"set": {"prompt": "oroi@1", "recaption_m": 0}},
-        "approach": {"set": {"clearance_m": None}},
-    },
-}
-TRUE_SIGHT = {role: {"backend": "oracle"} for role in ("captioner", "detector", "segmenter")}
 # With true boxes there is no crop for the embedder to check, so small views will do.
 CHEAPLY = {"sim": "city?size=96", "set": ["choose.min_chance=0"]}
 SECONDS_A_REPLY = 1.0
@@ -46,35 +32,18 @@ class RandomChoice:
 BACKENDS = {"random": RandomChoice}
 
 
-def saved(name, content):
-    path = navigation.OUT / f"{name}.yaml"
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_text(json.dumps(content))
-    return str(path)
-
-
-def profile(name, **roles):
-    return saved(name, {"reader": {"backend": "trained"}} | TRUE_SIGHT | roles)
-
-
-def steering(split="unseen"):
+def steering():
     """The oracle's choice against a random one, both with the oracle's sight."""
-    options = CHEAPLY | {"plugins": [str(Path(__file__))], "limit": navigation.INDICATIVE}
+    options = CHEAPLY | {"plugins": [__file__], "limit": navigation.INDICATIVE}
     runs = []
     for picker in ("random", "oracle"):
-        models = profile(f"{picker}-choice", language={"backend": picker})
-        runs.append(navigation.fly("citynav", split, f"{picker}-choice", models=models, **options))
+        name = f"{picker}-choice"
+        models = navigation.with_true_sight(name, language={"backend": picker})
+        runs.append(navigation.fly("citynav", "unseen", name, models=models, **options))
     navigation.compare(*runs)
 
 
-def semantic_map():
-    """The local models, before and after they were offered the semantic map."""
-    trees = (saved("citynav-before", BEFORE), "citynav")
-    runs = [navigation.fly(tree, "unseen", "24", limit=navigation.INDICATIVE) for tree in trees]
-    navigation.compare(*runs)
-
-
-def hosted_cost(names=("before", "after-14", "after"), count=6):
+def hosted_cost():
     """Calls to a stand-in server, and the time spent waiting for it, with the oracle's boxes."""
     server, spans = ChatServer(), []
 
@@ -86,20 +55,12 @@ def hosted_cost(names=("before", "after-14", "after"), count=6):
 
     server.script = [reply]
     hosted = {"backend": "openai", "model": "stand-in"}
-    ways = {
-        "before": (saved("citynav-before", BEFORE), hosted | {"parallel": 1}),
-        "after-14": (saved("citynav-14", BEFORE | {"patch": FOURTEEN_PASSES}), hosted),
-        "after": ("citynav", hosted),
-    }
     with patch.dict(os.environ, OPENAI_BASE_URL=server.url, OPENAI_API_KEY="none"):
-        for name in names:
-            tree, model = ways[name]
-            spans.clear()
-            models = profile(f"hosted-{name}", language=model, captioner=model)
-            options = CHEAPLY | {"models": models, "limit": count, "cache": False}
-            print(api.running.forecast_run(tree, navigation.episodes("unseen"), **options))
-            navigation.fly(tree, "unseen", f"hosted-{name}", **options)
-            print(f"{name}: {len(spans)} calls, {covered_s(spans):.0f} s of waiting")
+        models = navigation.with_true_sight("hosted", language=hosted, captioner=hosted)
+        options = CHEAPLY | {"models": models, "limit": 6, "cache": False}
+        print(api.forecast_run("citynav", navigation.episodes("unseen"), **options))
+        navigation.fly("citynav", "unseen", "hosted", **options)
+    print(f"{len(spans)} calls, {covered_s(spans):.0f} s of waiting")
     server.close()
 
 

@@ -18,7 +18,7 @@ SHALLOW = NARROW | {"num_hidden_layers": 2}
 CHAT = "{% for each in messages %}{{ each.role }}: {{ each.content }}\n{% endfor %}"
 
 
-def letter_tokenizer(inputs=("input_ids", "attention_mask")):
+def letter_tokenizer():
     """Return one that spells. Its ends and stops have BERT's numbers, which GroundingDINO needs."""
     letters = [*string.ascii_lowercase, *string.digits]
     words = [f"[unused{number}]" for number in range(1030)]
@@ -31,7 +31,7 @@ def letter_tokenizer(inputs=("input_ids", "attention_mask")):
     tokenizer.post_processor = processors.BertProcessing(("[SEP]", 102), ("[CLS]", 101))
     return library.PreTrainedTokenizerFast(
         tokenizer_object=tokenizer,
-        model_input_names=list(inputs),
+        model_input_names=["input_ids", "attention_mask"],
         chat_template=CHAT,
         pad_token="[PAD]",
         unk_token="[UNK]",

@@ -16,27 +16,25 @@ from tempfile import TemporaryDirectory
 
 from playwright.sync_api import sync_playwright
 
-from benchmarks.navigation import OUT
+from benchmarks.navigation import OUT, TRUE_SIGHT, profile
+from benchmarks.speed import RELEASE, archived
 from citynav_bt import api
 from citynav_bt.benchmark import write_episodes
 from citynav_bt.runs.folder import MANIFEST, RESULTS, TASKS, trace_folder
 from citynav_bt.trace.format import TRACE_FILE
 
-RELEASE = "62c32a3"
 ROOT = Path(__file__).parents[1]
-SIGHT = "".join(f"{role}: {{backend: oracle}}\n" for role in ("captioner", "detector", "segmenter"))
 
 
 @cache
 def cheap_flights():
     """Return the arguments that fly three easy episodes with true sight and small pictures."""
     folder = OUT.resolve() / "report"
-    folder.mkdir(parents=True, exist_ok=True)
-    (folder / "oracle.yaml").write_text(SIGHT)
+    models = profile("true-sight", **TRUE_SIGHT).resolve()
     if not (folder / "easy.json").exists():
         api.city_episodes("train", 3, difficulties=["easy"], scenes=["1"], out=folder / "easy.json")
     arguments = ["run", "ablations/plus-no-crops", "--sim", "city?size=128"]
-    return [*arguments, "--episodes", folder / "easy.json", "--models", folder / "oracle.yaml"]
+    return [*arguments, "--episodes", folder / "easy.json", "--models", models]
 
 
 def citynav(*arguments, package=ROOT, **settings):
@@ -71,17 +69,14 @@ def copied_up(run, count, folder):
     write_episodes(episodes, folder / TASKS)
 
 
-def writing(count):
+def writing(count=10_000):
     with TemporaryDirectory() as scratch:
-        flown, long, release = (Path(scratch) / name for name in ("flown", "long", "release"))
+        flown, long = Path(scratch, "flown"), Path(scratch, "long")
         cpu_seconds(citynav(*cheap_flights(), "--out", flown))
         copied_up(api.open_run(flown), count, long)
-        archive = ["git", "archive", "--output", f"{release}.tar", RELEASE]
-        subprocess.run(archive, cwd=ROOT, check=True)
-        shutil.unpack_archive(f"{release}.tar", release, filter="data")
         taken_s = {}
         writings = {  # the flights have left the city's map in the call cache
-            RELEASE: {"package": release},
+            RELEASE: {"package": archived(RELEASE) / "code"},
             "today, with an empty call cache": {"CITYNAV_CACHE": f"{scratch}/cache"},
             "today": {},
             "today, again": {},

@@ -6,21 +6,12 @@ ground truth, so every run is labelled `oracle`. The module is its own plug-in.
 
 import math
 import re
-from pathlib import Path
 
+from benchmarks import navigation
 from citynav_bt import api
 from citynav_bt.sim.city.kinds import KINDS
 
-OUT = Path("runs/bench")
 RIVALS = ("navgpt", "mapgpt", "velma", "stmr")
-EPISODES = 24
-PROFILE = """
-language: {{backend: script, blind: {blind}}}
-reader: {{backend: trained}}
-captioner: {{backend: oracle}}
-detector: {{backend: oracle}}
-segmenter: {{backend: oracle}}
-"""
 
 # Places are complex numbers: metres ahead, and metres to the right.
 SIDES = {
@@ -124,24 +115,10 @@ BACKENDS = {"script": ScriptedReader}
 
 
 def fly(tree, blind=False):
-    name = f"script-{tree}{'-blind' if blind else ''}"
-    episodes, profile = OUT / "easy.json", OUT / f"{name}.yaml"
-    if not episodes.exists():
-        OUT.mkdir(parents=True, exist_ok=True)
-        api.city_episodes(
-            "train", EPISODES, difficulties=["easy"], scenes=list("1234"), out=episodes
-        )
-    profile.write_text(PROFILE.format(blind=str(blind).lower()))
-    options = {"models": profile, "plugins": [__file__], "keep_images": "none", "resume": True}
-    run = api.run(f"baselines/{tree}", episodes, sim="city?size=128", out=OUT / name, **options)
-    summary = run.summary()
-    low, high = summary["intervals"]["sr"]
-    print(
-        f"{name} (oracle sight): n {summary['episodes']}, sr {summary['sr']:.1%} "
-        f"({low:.0%} to {high:.0%}), osr {summary['osr']:.1%}, ne {summary['ne']:.0f} m, "
-        f"contacts in {summary['episodes_with_contacts']}",
-        flush=True,
-    )
+    name = "script-blind" if blind else "script"
+    models = navigation.with_true_sight(name, language={"backend": "script", "blind": blind})
+    options = {"sim": "city?size=128", "models": models, "plugins": [__file__]}
+    navigation.fly(f"baselines/{tree}", "easy", f"{name}-oracle-sight", **options)
 
 
 def main():
@@ -149,7 +126,3 @@ def main():
         fly(tree)
     fly("navgpt", blind=True)
     fly("random-walk")
-
-
-if __name__ == "__main__":
-    main()

@@ -71,7 +71,7 @@ def error_m(board, places):
     return min((place.outline.distance(spot) for place in read), default=None)
 
 
-def measure(looks, routes=range(ROUTES)):
+def measure(looks):
     episodes = load_episodes(manhattan("train.json.gz"))
     origin, size_px = episodes[0].origin, looks.size_px
     simulator = OsmSimulator(manhattan("manhattan.osm.pbf"), origin, size_px, None, looks.lighting)
@@ -80,8 +80,8 @@ def measure(looks, routes=range(ROUTES)):
     boards = shapely.multipoints([(each.middle.real, each.middle.imag) for each in world.boards])
     errors, names, strays, found, lights, seconds = [], [], [], [], [], []
     all_s = time.process_time()
-    for number in routes:
-        route, signs = shapely.LineString(episodes[number].reference[:, :2]), SeenSigns()
+    for episode in episodes[:ROUTES]:
+        route, signs = shapely.LineString(episode.reference[:, :2]), SeenSigns()
         seconds.append(0)
         for views in views_along(simulator, route, looks):
             began = time.process_time()

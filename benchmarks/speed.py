@@ -12,7 +12,7 @@ import sys
 import time
 from pathlib import Path
 
-from benchmarks.navigation import OUT, episodes
+from benchmarks.navigation import INDICATIVE, OUT, episodes
 
 RELEASE = "62c32a3"
 HERE = Path(__file__).parent.resolve()
@@ -97,12 +97,7 @@ def threads():
     return os.environ.get("OMP_NUM_THREADS") or os.cpu_count()
 
 
-def release_alone(count):
-    for name, figure in measured(RELEASE, count).items():
-        print(f"{name}: {figure:.3g}")
-
-
-def against_the_release(count):
+def main(count=INDICATIVE):
     old, new = measured(RELEASE, count), measured("HEAD", count)
     print(f"| {count} episodes, {threads()} threads | {RELEASE} | now | ratio |\n|---|---|---|---|")
     for name in old:

@@ -15,7 +15,7 @@ from statistics import fmean, median
 import numpy as np
 from scipy.spatial.distance import cdist
 
-from benchmarks.navigation import OUT
+from benchmarks.navigation import OUT, profile
 from citynav_bt import api
 from citynav_bt.belief.street_search import SearchOptions
 from citynav_bt.belief.streets import lay_plan
@@ -81,23 +81,21 @@ def tell(run):
     )
 
 
-def by_camera(count=80, oracles=(), split="val", first=0):
-    """Flies some directions with no map, and with ground truth in some roles."""
+def by_camera(count=80, oracles=()):
+    """Flies the first directions with no map, and with ground truth in some roles."""
     extract = manhattan("manhattan.osm.pbf")
-    name = "-".join(["manhattan-camera", split, str(first), str(count), *oracles])
-    profile = OUT / f"{name}.yaml"
-    profile.parent.mkdir(parents=True, exist_ok=True)
-    profile.write_text("version: 1\n" + "".join(f"{it}: {{backend: oracle}}\n" for it in oracles))
-    episodes = api.load_episodes(manhattan(f"{split}.json.gz"))[first : first + count]
+    name = "-".join(["manhattan-camera", str(count), *oracles])
+    models = profile(name, **{role: {"backend": "oracle"} for role in oracles})
+    episodes = api.load_episodes(manhattan("val.json.gz"))[:count]
     options = {"out": OUT / name, "resume": True, "keep_images": "none"}
     print(f"oracle {' and '.join(oracles)}" if oracles else "all by camera", end=": ")
-    tell(api.run(episodes=episodes, sim=f"osm:{extract}", models=profile, **options))
+    tell(api.run(episodes=episodes, sim=f"osm:{extract}", models=models, **options))
 
 
-def with_oracles(count=24, **chosen):
+def with_oracles(count=24):
     """Puts the loss down to seeing streets, to reading names, or to neither."""
     for oracles in ((), ("streets",), ("streets", "ocr")):
-        by_camera(count, oracles, **chosen)
+        by_camera(count, oracles)
 
 
 def overlapping_pairs(episodes, count):

@@ -15,7 +15,6 @@ import PIL.Image
 from scipy import ndimage
 
 from benchmarks import navigation
-from benchmarks.paper import saved
 from citynav_bt.benchmark import load_episodes
 from citynav_bt.instruction.agreement import same_phrase
 from citynav_bt.planning.exhibits import BOX_RGB, MOST_VIEWS
@@ -27,15 +26,16 @@ from tests.models.chat_server import ChatServer
 TREE = "citynav-plus"
 NODES = ("sees", "point", "settle", "confirm")
 ERROR_RATES = (0.2, 0.0)
+SEED = 0
 _PHRASE = re.compile(r"(?:Find this in them|looks for this|box for this): (.*)")
 
 
 class StandIn:
     """Answers `point@1`, `settle@1` and `confirm@1`, from what is sent and the views taken."""
 
-    def __init__(self, episodes, error_rate, seed=0):
+    def __init__(self, episodes, error_rate):
         self.tally = Counter()
-        self._episodes, self._error_rate, self._seed = episodes, error_rate, seed
+        self._episodes, self._error_rate = episodes, error_rate
         self._views = deque(maxlen=20 * MOST_VIEWS)  # each with its scene, the newest first
 
     @contextmanager
@@ -64,7 +64,7 @@ class StandIn:
         sought = Sought(episode, _PHRASE.search(text)[1])
         pictures = [self._picture(url, sought.city) for url in urls]
         # Alike for a like question, so that a rerun and the cache agree.
-        rng = random.Random(json.dumps([self._seed, blocks]))
+        rng = random.Random(json.dumps([SEED, blocks]))
         errs = rng.random() < self._error_rate
         answer = confirm if "is_it" in text else settle if '"meant"' in text else point
         reply, truth = (answer(sought, pictures, rng if it else None) for it in (errs, False))
@@ -158,7 +158,7 @@ def fly_advised(error_rate, split, base, label, **options):
     stand_in = StandIn(load_episodes(navigation.episodes(split)), error_rate)
     name = f"oracle-{100 * error_rate:.0f}-percent-wrong"
     served = {"backend": "openai", "model": name, "image_px": None, "retries": 0}
-    models = saved(f"{base}-{name}", {"extends": base, "models": {"oracle": served}})
+    models = navigation.profile(f"{base}-{name}", extends=base, models={"oracle": served})
     with closing(ChatServer()) as server, stand_in.watching():
         server.script, server.requests = [stand_in], deque(maxlen=0)  # each holds pictures
         with patch.dict(os.environ, OPENAI_BASE_URL=server.url, OPENAI_API_KEY="none"):
@@ -168,8 +168,8 @@ def fly_advised(error_rate, split, base, label, **options):
     return run
 
 
-def main(split="city2", base="local", limit=navigation.INDICATIVE, **options):
-    options |= {"limit": limit}
-    runs = [navigation.fly(TREE, split, str(limit), models=base, **options)]
-    runs += [fly_advised(rate, split, base, limit, **options) for rate in ERROR_RATES]
+def main():
+    limit = navigation.INDICATIVE
+    runs = [navigation.fly(TREE, "city2", str(limit), limit=limit)]
+    runs += [fly_advised(rate, "city2", "local", limit, limit=limit) for rate in ERROR_RATES]
     navigation.compare(*runs)
