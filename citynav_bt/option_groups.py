@@ -142,7 +142,7 @@ def _group(title: str, declared: type, **subjects: tuple[Any, Any, Flag]) -> tup
 
 _EPISODES = Flag("--episodes", "FILE", "Left out: three in the built-in city.")
 _SIM = Flag("--sim", "URI", "city, osm:FILE, airsim://HOST:PORT or airvln://HOST:PORT.")
-_MODELS = Flag("--models", "PROFILE", "local, paper or a YAML file.")
+_MODELS = Flag("--models", "PROFILE", "local, paper, oracle or a YAML file.")
 _OUT = Flag("--out", "DIR", "Left out: a folder under runs/.")
 
 EPISODES = _group("Episodes", Episodes, episodes=(File, None, _EPISODES))

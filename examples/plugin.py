@@ -14,6 +14,8 @@ class ClimbUntilClear(Leaf):
     class Args(LeafArgs):
         clear_m: float = Field(60, gt=0, description="How far ahead must be free.")
 
+    is_motion = True
+
     def step(self, agent: Agent) -> Outcome:
         (view,) = agent.look()
         height, width = view.depth.shape
