@@ -115,7 +115,7 @@ class Ways:
 
     def part_way(self, *shares: float) -> Floats:
         """Return, for each share, the place that far along each way."""
-        return self.ends - np.multiply.outer(1 - np.array(shares), self._spans)
+        return np.asarray(self.ends - np.multiply.outer(1 - np.array(shares), self._spans))
 
 
 def _bell(errors: Floats) -> Floats:
@@ -262,7 +262,7 @@ class _Clues:
         ends = self.ways.ends
         gaps_m = cdist(ends.reshape(-1, 2), self.own.middles)
         gaps_m = gaps_m.reshape(*ends.shape[:2], len(self.own.tracks))
-        return np.where(np.eye(*gaps_m.shape[1:], -1), 100 * GROUP_M, gaps_m)
+        return np.where(np.eye(ends.shape[1], len(self.own.tracks), -1), 100 * GROUP_M, gaps_m)
 
     def _wins(self, pick: str) -> Floats:
         sign = -1 if pick in ("lowest", "smallest", "nearest", "leftmost") else 1
