@@ -14,6 +14,7 @@ from citynav_bt.models import load_profile, open_models
 from citynav_bt.models.devices import pick_device
 from citynav_bt.models.vision import sam_networks
 from citynav_bt.perception.grounding import perceive
+from tests.doubles import FakeModels
 from tests.models.pretend_gpu import pretend_gpu
 
 HALVES = {torch.float16, torch.bfloat16}
@@ -86,7 +87,7 @@ def test_a_panorama_is_one_batch_that_counts_and_is_cached_view_by_view(tmp_path
             models.detector.detect(picture(9, 64), PHRASES)
             gpu.products.clear()
             models.begin_episode(0, calls.append)
-            perceive(Pose(0, 0, 0), views, models, PHRASES)
+            perceive(Pose(0, 0, 0), views, FakeModels(detector=models.detector), PHRASES)
         fresh = [not call.cached for call in calls if call.images]
         return {rows for rows, _ in gpu.products}, fresh, models.facts["detector"]["computed_in"]
 
