@@ -8,7 +8,7 @@ the scene that it fits.
 import json
 import math
 from collections import defaultdict
-from copy import deepcopy
+from dataclasses import replace
 from functools import partial
 from itertools import compress, pairwise, product
 from pathlib import Path
@@ -18,8 +18,8 @@ from zlib import crc32
 import numpy as np
 import shapely
 
-from citynav_bt.belief.score import load_score
 from citynav_bt.benchmark import Episode, TrueLandmark, write_episodes
+from citynav_bt.calibration import read_calibration
 from citynav_bt.geometry import Pose
 from citynav_bt.instruction.landmarks import plan_of_places
 from citynav_bt.models import load_profile
@@ -114,15 +114,15 @@ def main():
     examples = labeller.examples()
     report(examples)
 
-    score, out = deepcopy(load_score()), folder / "calibration.safetensors"
-    score.named[SIGHTING] = fit_sightings(examples, {})
+    kept, out = read_calibration(), folder / "calibration.safetensors"
+    named = {**kept.named, SIGHTING: fit_sightings(examples, {})}
     right, wrong = (sum(it.share for it in examples if it.fits == fits) for fits in (True, False))
-    score.notes[SIGHTING] = (
+    note = (
         f"Fitted on {right:,.0f} right and {wrong:,.0f} wrong objects, from surveys of the "
         "training scenes of city@1 and city@2."
     )
-    out.write_bytes(score.to_bytes())
-    print(f"Wrote {out}. {score.notes[SIGHTING]}")
+    out.write_bytes(replace(kept, named=named, notes={**kept.notes, SIGHTING: note}).to_bytes())
+    print(f"Wrote {out}. {note}")
     return examples
 
 

@@ -11,13 +11,13 @@ do:
   - ReadDirections: {id: directions, prompt: plan@1}
   - ListPlaces: {id: places}
   - StartMap: {id: map}
+  - ProposeStreets: {id: propose, beam: 24}
   - LocateLandmarks
-  - WeighClues: {id: clues}
   - TakeOff: {id: take_off, height_m: null, unstated_m: 26}
   - Fallback:
       - Sequence: {id: streets, do: [Subtree: {tree: parts/follow-map}]}
       - Sequence:
-          - ForceSuccess: {id: stated, do: [Invert: [IsOnStreets], Subtree: {tree: parts/fly-steps, after: take_off}]}
+          - ForceSuccess: {id: stated, do: [Subtree: {tree: parts/fly-steps, after: take_off}]}
           - Fallback:
               - Budget:
                   id: seek

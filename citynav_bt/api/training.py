@@ -1,7 +1,7 @@
 """Fits the reader, and the score that lays plans on maps and on what the camera sees."""
 
 from collections.abc import Callable, Iterator, Sequence
-from copy import deepcopy
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from random import Random
@@ -9,21 +9,20 @@ from typing import TYPE_CHECKING, Any
 
 from citynav_bt.api.plans import read_plans
 from citynav_bt.benchmark import Episode, load_episodes
+from citynav_bt.calibration import Calibration, read_calibration
 from citynav_bt.errors import InputError
 from citynav_bt.files import check_output, write_output
 from citynav_bt.instruction.plan import Plan
-from citynav_bt.models.phrases import USUAL_ENCODER
 from citynav_bt.models.reader.backend import SHIPPED as SHIPPED_READER
 from citynav_bt.option_groups import CALIBRATION, SIMULATOR
 from citynav_bt.perception.evidence import SIGHTING
 from citynav_bt.runs.options import RunOptions
 from citynav_bt.runs.tasks import select
-from citynav_bt.shipped import SHIPPED_CALIBRATION
 from citynav_bt.sim import Simulator, origin_of
 from citynav_bt.training import sentences as shipped
 
 if TYPE_CHECKING:
-    from citynav_bt.belief.score import Score
+    pass
 
 __all__ = ["train_calibration", "train_reader"]
 
@@ -108,13 +107,10 @@ def train_calibration(
     episode files are pooled, with one `sim` for all or one for each. `options` are those of `run`
     that choose episodes, simulator and models.
     """
-    from citynav_bt.belief.score import load_score
-
     CALIBRATION.check(options)
     checked = RunOptions(**options)
     check_output(out, command="train calibration", force=force)
-    earlier = SHIPPED_CALIBRATION if start_from is None else Path(start_from)
-    score = deepcopy(load_score(earlier))
+    kept = read_calibration(None if start_from is None else Path(start_from))
     files = [Path(it) for it in ([episodes] if isinstance(episodes, str | Path) else episodes)]
     if map is None:
         from citynav_bt.training.camera import fit_camera
@@ -122,8 +118,8 @@ def train_calibration(
 
         lessons = lessons_of(files, "city" if sim is None else sim, checked)
         read = partial(_plans, models=models, options=checked)
-        stops = teacher_flights(lessons, read, models, checked, score.named[SIGHTING], watch)
-        fit_camera(score, lessons, stops, afresh, credit)
+        stops = teacher_flights(lessons, read, models, checked, kept.named[SIGHTING], watch)
+        fitted = fit_camera(kept, lessons, stops, afresh, credit)
     else:
         idle = [each.flag.name for each in SIMULATOR if each.name in options]
         idle += ["--sim"] * (sim is not None) + ["--afresh"] * afresh
@@ -131,8 +127,8 @@ def train_calibration(
             raise InputError(f"{idle[0]} can have no effect with --map. Leave one of them out.")
         if len(files) != 1:
             raise InputError("The street judges are fitted on one map. Give --episodes once.")
-        score = _fit_streets(score, files[0], Path(map), models, checked, credit, seed, watch)
-    return write_output(out, score.to_bytes(), command="train calibration", force=force)
+        fitted = _fit_streets(kept, files[0], Path(map), models, checked, credit, seed, watch)
+    return write_output(out, fitted.to_bytes(), command="train calibration", force=force)
 
 
 def _plans(episodes: Sequence[Episode], models: str | Path, options: RunOptions) -> Iterator[Plan]:
@@ -147,7 +143,7 @@ def _plans(episodes: Sequence[Episode], models: str | Path, options: RunOptions)
 
 
 def _fit_streets(
-    kept: "Score",
+    kept: Calibration,
     file: Path,
     map: Path,
     models: str | Path,
@@ -155,7 +151,7 @@ def _fit_streets(
     credit: str,
     seed: int,
     watch: Watch,
-) -> "Score":
+) -> Calibration:
     from citynav_bt.belief.roads import is_road
     from citynav_bt.belief.step_words import ALONG_STREETS, fit_words
     from citynav_bt.memory.streets import street_map
@@ -179,13 +175,12 @@ def _fit_streets(
     cases = cases_of(known, plans, street_map(extract), Random(seed))
     if len(cases) < FEWEST_EPISODES:
         raise InputError(f"{file}: too few of its plans go anywhere. See `citynav plan`.")
-    score = fit_calibration(
-        cases, street_map(extract), USUAL_ENCODER, seed, lambda done: watch(0.3 + 0.7 * done)
+    fitted = fit_calibration(
+        cases, street_map(extract), kept, seed, lambda done: watch(0.3 + 0.7 * done)
     )
     note = (
         f"Fitted with seed {seed} on {len(known):,} episodes of {file.name}, and on "
         f"{extract.path.name}, {CREDIT}. {credit}"
     )
-    score.named = kept.named | {ALONG_STREETS: fit_words(plans, is_road)}
-    score.notes = kept.notes | {"streets": note.strip()}
-    return score
+    named = {**kept.named, ALONG_STREETS: fit_words(plans, is_road)}
+    return replace(fitted, named=named, notes={**kept.notes, "streets": note.strip()})

@@ -1,69 +1,82 @@
-"""Lays a plan on what the camera has seen, through the open air, for all its legs at once.
+"""Proposes ways to fly a plan's legs straight through the air, and keeps those that score well.
 
-Each of over a thousand stories follows the plan from the start, and ends each leg at a thing that
-was seen or at a place where it could have been missed. Stories are kept in proportion to their
-scores (a particle smoother). So a later landmark can settle which of two like objects was meant,
-and a fruitless search shifts belief back to the one that was passed over.
+Each of hundreds of stories follows the plan as people's habits have it, and ends each leg at a
+thing that was seen or at a place where it could have been missed. Stories are kept in proportion to
+their scores (a particle smoother). So a later landmark can settle which of two like objects was
+meant, and a fruitless search shifts belief back to the one that was passed over.
 """
 
 import math
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.spatial.distance import cdist
+from scipy.special import expit
 
-from citynav_bt.belief.air_clues import UNDETECTABLE, Known, Surroundings, Ways, clue_features
+from citynav_bt.belief.air_surveys import along_a_street, straight_moves
 from citynav_bt.belief.legs import Leg, keep_to_streets
+from citynav_bt.belief.object_clues import BLUR_M, MISTAKE, Known, Lines, end_features
 from citynav_bt.belief.relations import middles_of, spots_abreast, spots_by, spots_past
-from citynav_bt.belief.whereabouts import Courses, Dreamer, Floats, Whereabouts, bearings
-from citynav_bt.calibration import Weights, weigh
+from citynav_bt.belief.score import SIGHTS, Score, off_street_feature
+from citynav_bt.belief.sights import Sights
+from citynav_bt.belief.stages import stage_of
+from citynav_bt.belief.stories import FEATURES, UNSEEN, Indexes, Stories, Told, drawn
+from citynav_bt.belief.whereabouts import (
+    STORIES,
+    Courses,
+    Dreamer,
+    Floats,
+    Habits,
+    Whereabouts,
+    alike,
+    bearings,
+    dreamer_for,
+)
+from citynav_bt.calibration import weigh
+from citynav_bt.geometry import Pose
+from citynav_bt.instruction.plan import JUNCTION
 from citynav_bt.perception.coverage import Places
 from citynav_bt.perception.objects import Track
 
-BLUR_M = 14.0  # how far around itself a story speaks for
 PAST_A_JUNCTION_M = 14.0
+ALIKE_M = 10.0  # moves whose ends are as near as this are judged as one
+UNDERFOOT_M = 9.0  # a junction no further ahead is the one that the drone is at
 FLOWN_AT = 0.6  # the chance that a thing is flown straight at, in a plan that goes by streets too
 ON_THAT_STREET = 0.95  # the chance that a street which fits the directions is the one meant
 AT_THAT_CORNER = 0.2  # and that a turn "at the junction", straight after a thing, is made there
 LOOP = 2  # how much worse it is to come round to a junction again than to count it twice
-SUREST = 0.98
-SUREST_OF_SEVERAL = 0.55
-UNSEEN = -1
-FEATURES = (
-    *("course", "thing", "junction", "likeness", "sureness", "rivals", "several", "missed", "same"),
-    *("too_many", "too_few", "picked", "side", "near", "aside", "too_far", "along"),
-    *("off_street", "astray"),
-)
-
-Indexes = NDArray[np.intp]
 
 
-@dataclass(frozen=True, eq=False)
-class Told:
-    """One leg, as each story tells it."""
+@dataclass(frozen=True)
+class Scale:
+    """The lengths that a tree fixes. The others come from what is seen."""
 
-    picks: Indexes  # into the leg's known things, or UNSEEN
-    things: Places  # where its thing stands
-    corners: Floats
-    spots: Places  # where it ends
-    headings: Floats
-    scores: Floats
-    features: Floats  # a column for each of FEATURES, for fitting
-
-    def only(self, stories: Indexes) -> "Told":
-        return Told(*(getattr(self, field.name).take(stories, axis=0) for field in fields(self)))
+    block_m: float | None = None
+    stretch_m: float | None = None
 
 
 @dataclass(frozen=True, eq=False)
 class Options:
-    """The ends that each story (row) could give a leg (column), and what the score is told."""
+    """The ends that each story (row) could give a leg (column)."""
 
     courses: Courses
-    ways: Ways
+    lines: Lines
+    scores: Floats
     features: dict[str, Floats]
+
+
+def air_search(
+    start: Pose, score: Score, scale: Scale, seed: int, stories: int = STORIES
+) -> "AirSearch":
+    habits, streets = Habits(**score.calibration.named["habits"]), score.sights.streets
+    seen_m = streets.block_m if keep_to_streets(score.legs) and streets else None
+    # A few blocks, some of them wrongly seen, say only so much.
+    block_m = scale.block_m or habits.block_m ** (1 / 3) * (seen_m or habits.block_m) ** (2 / 3)
+    dreamer = dreamer_for(score.legs, start, habits, seed, block_m, scale.stretch_m, stories)
+    return AirSearch(score.legs, score.sights, dreamer, score)
 
 
 @dataclass(frozen=True)
@@ -71,31 +84,53 @@ class AirSearch:
     """One plan's search."""
 
     legs: Sequence[Leg]
-    world: Surroundings
+    world: Sights
     dreamer: Dreamer
-    weights: Weights
+    score: Score
 
-    def stories(self) -> list[Told]:
-        """Return equally likely stories, a leg at a time."""
-        return self.weighed_stories()[0]
-
-    def weighed_stories(self) -> tuple[list[Told], float]:
-        """Return the stories, and the log of the summed weights that their things give them.
-
-        Junctions are left out of that, since finding one does not speak for leaving the streets.
-        """
-        told: list[Told] = []
-        support = 0.0
-        for leg in self.legs:
+    def stories(self, begun: Sequence[Told] = ()) -> Stories:
+        """Return equally likely stories of every leg, going on from any that were begun."""
+        told, supports = list(begun), [0.0] * len(begun)
+        for leg in self.legs[len(begun) :]:
             options = self._options(told)
-            scores = weigh(self.weights, options.features) + self._said(len(told))
-            weights = np.exp(scores - scores.max())
-            if leg.aim != "junction":
-                support += float(scores.max()) + math.log(weights.sum() / len(weights))
-            stories, columns = _resample(weights, self.dreamer.rng)
+            stories, columns, support = self._drawn(options.scores)
             told = [each.only(stories) for each in told]
-            told.append(self._telling(leg, options, stories, columns, told, scores))
-        return told, support
+            told.append(self._telling(leg, options, stories, columns, told))
+            # Ending at a junction that was seen is part of proposing, as it is along streets.
+            support *= leg.aim != "junction"
+            if judged := self._with_streets_and_places(told):
+                stories, _, gained = self._drawn((judged.scores - told[-1].scores)[:, None])
+                told = [each.only(stories) for each in (*told[:-1], judged)]
+                support += gained
+            supports.append(support)
+        return Stories(told, supports)
+
+    def _drawn(self, scores: Floats) -> tuple[Indexes, Indexes, float]:
+        """Return the stories that go on, the end that each takes, and the log of a mean weight."""
+        weights = np.exp(scores - scores.max())
+        support = float(scores.max()) + math.log(weights.sum() / len(weights))
+        return *drawn(weights, self.dreamer.rng), support
+
+    def _with_streets_and_places(self, told: Sequence[Told]) -> Told | None:
+        """Return the last leg with the score's other terms, if anything is known for them."""
+        number, last, world = len(told) - 1, told[-1], self.world
+        leg, is_a_junction = self.legs[number], self.legs[number].aim == "junction"
+        on_a_street = leg.is_by_street and not leg.is_along_a_thing
+        is_surveyed = on_a_street and bool(world.lines.graph.nodes or world.lines.graph.links)
+        if leg.aim in ("faced", "paired") or not (is_surveyed or world.places):
+            return None
+        stage, ends = stage_of(self.legs, number), last.things if is_a_junction else last.spots
+        firsts, copies = alike(last.corners[:, -1] // ALIKE_M, ends // ALIKE_M)
+        moves = straight_moves(last.corners[firsts, -1], ends[firsts], world)
+        by_places = self.score.of_places(stage, moves)[copies]
+        scores, features = last.scores + by_places, last.features.copy()
+        if is_surveyed:  # habits have already given what it would score with nothing seen
+            twice = along_a_street(moves, world, self.dreamer.block_m, to_a_junction=is_a_junction)
+            seen, guessed = np.split(self.score.of_streets(stage, twice), 2)
+            scores += (seen - guessed)[copies]
+            assert twice.survey is not None
+            features[:, FEATURES.index("off_street")] = off_street_feature(twice.survey)[copies]
+        return replace(last, scores=scores, features=features, by_places=by_places)
 
     def _options(self, told: Sequence[Told]) -> Options:
         """Return the ends of the leg that follows some that have been told."""
@@ -110,23 +145,36 @@ class AirSearch:
             ends = np.where(again[:, None], told[earlier].things, courses.ends)
             courses = replace(courses, ends=ends, astray=courses.astray & ~again)
 
-        middles = np.broadcast_to(own.middles, (self.dreamer.stories, *own.middles.shape))
-        ends = np.concatenate([courses.ends[:, None], middles], axis=1)
         origins, headings = courses.origins, courses.headings
         if not leg.moves:  # sides are then those of the heading that the drone has
             headings = here.headings
         counts_from = self._first_of_its_step(number)
         if leg.is_a_thing and leg.place.count and counts_from < number:
             origins = told[counts_from].corners[:, -1]
-        ways = Ways(origins, headings, ends)
-        features = self._own_features(leg, courses, own) | clue_features(leg, ways, own, self.world)
+        lines = Lines.to(origins, headings, courses.ends, own)
+
+        habits: dict[str, Floats] = {"astray": np.reshape(courses.astray, (-1, 1)) * 1.0}
         if before and before.is_a_thing == leg.is_a_thing and earlier is None:
-            features["same"] = _are_at(ends, told[-1].things)
-        if leg.aim == "junction":  # or two turns the same way would close on a junction just seen
-            left = zip(self.legs, told[:-1], strict=False)
-            loops = sum(_are_at(ends, it.things) for each, it in left if each.aim == "junction")
-            features["same"] = features.get("same", 0) + LOOP * np.asarray(loops)
-        return Options(courses, ways, features)
+            habits["same"] = _are_at(lines.ends, told[-1].things)
+        if leg.aim == "junction":
+            habits |= self._to_a_junction(lines, own, told, habits.get("same", 0.0))
+        scores, features = self.score.of_objects(number, leg, lines, own)
+        scores = scores + weigh(self.score.calibration.named[SIGHTS], habits)
+        return Options(courses, lines, scores, features | habits)
+
+    def _to_a_junction(
+        self, lines: Lines, junctions: Known, told: Sequence[Told], same: Floats | float
+    ) -> dict[str, Floats]:
+        """Return the features by which a story takes a junction that was seen for its end."""
+        left = zip(self.legs, told[:-1], strict=False)
+        # Without these, two turns the same way would close on a junction just seen.
+        loops = sum(_are_at(lines.ends, it.things) for leg, it in left if leg.aim == "junction")
+        is_ahead = expit((lines.from_headings()[0] - UNDERFOOT_M) / 1.5)
+        return end_features(JUNCTION, lines, junctions, self.world, freedom=12) | {
+            "junction": junctions.seen,
+            "side": np.log(MISTAKE**3 + is_ahead),
+            "same": same + LOOP * np.asarray(loops),
+        }
 
     def _setting_out(self, told: Sequence[Told]) -> Whereabouts:
         """Return where each story begins the leg that follows some that have been told."""
@@ -162,54 +210,13 @@ class AirSearch:
     def _by_chance(self, chances: Floats | float) -> NDArray[np.bool_]:
         return self.dreamer.rng.random(self.dreamer.stories) < chances
 
-    def _said(self, number: int) -> Floats:
-        """Return what a model has said of which thing a leg means, for each of its ends."""
-        tracks = self.world.known(self.legs[number].place.what).tracks
-        return np.array([0.0, *(track.testimony.meant.get(number, 0.0) for track in tracks)])
-
-    def _own_features(self, leg: Leg, courses: Courses, own: Known) -> dict[str, Floats]:
-        seen = np.append(0.0, np.ones(len(own.tracks)))[None]
-        missed = np.ones((self.dreamer.stories, 1))
-        if leg.aim != "stretch":
-            missed = self.world.missed(leg.place.what, courses.ends)[:, None]
-        blurs_m2 = BLUR_M**2 + own.radii_m**2
-        gaps_m = own.gaps_m(courses.ends)
-        # Student's t, which is heavier in the tail than a Gaussian: no place is ruled out.
-        is_junction = leg.aim == "junction"
-        freedom = 12 if is_junction else 3
-        tails = (1 + freedom / 2) * np.log1p(gaps_m**2 / (freedom * BLUR_M**2))
-        densities = -np.log(math.tau * blurs_m2) - tails
-        # Where the words tell like things apart, as with junctions, being of the kind says less.
-        is_told_apart = leg.place.pick or leg.place.count or leg.too_far
-        is_by_another = leg.near and not keep_to_streets(self.legs)  # where it only confirms
-        is_one_of_several = leg.is_a_thing and bool(is_told_apart or is_by_another)
-        surest_thing = SUREST_OF_SEVERAL if is_one_of_several else SUREST
-        surest = 0 if is_junction else surest_thing
-        rivals = 0.0 if is_junction else math.log(max(own.chances.sum(), 1))
-        return {
-            "course": np.column_stack([np.zeros(self.dreamer.stories), densities]),
-            "junction" if is_junction else "thing": seen,
-            "likeness": np.append(0, np.log(own.chances + 1e-9))[None],
-            "sureness": np.append(0, -np.log1p(-own.chances.clip(max=surest)))[None],
-            "astray": np.reshape(courses.astray, (-1, 1)) * 1.0,
-            "rivals": seen * rivals,
-            "several": seen * is_one_of_several,
-            "missed": (1 - seen) * np.log(UNDETECTABLE + (1 - UNDETECTABLE) * missed),
-        }
-
     def _telling(
-        self,
-        leg: Leg,
-        options: Options,
-        stories: Indexes,
-        columns: Indexes,
-        told: Sequence[Told],
-        scores: Floats,
+        self, leg: Leg, options: Options, stories: Indexes, columns: Indexes, told: Sequence[Told]
     ) -> Told:
         """Return a leg as some stories tell it, given the end that each has picked."""
         courses, picks = options.courses, columns + UNSEEN
         corners, headings = courses.corners[stories], courses.headings[stories]
-        things = options.ways.ends[stories, columns]
+        things = options.lines.ends[stories, columns]
         spots, origins = things.copy(), corners[:, -1]
         own = self.world.known(leg.place.what)
         for pick in np.unique(picks[picks != UNSEEN]) if leg.is_a_thing else ():
@@ -239,9 +246,10 @@ class AirSearch:
             headings = bearings(corners[:, -1], spots)
         features = np.zeros((self.dreamer.stories, len(FEATURES)))
         for name, grid in options.features.items():
-            whole = np.broadcast_to(grid, scores.shape)
+            whole = np.broadcast_to(grid, options.scores.shape)
             features[:, FEATURES.index(name)] = whole[stories, columns]
-        return Told(picks, things, corners, spots, headings, scores[stories, columns], features)
+        scores = options.scores[stories, columns]
+        return Told(picks, things, corners, spots, headings, scores, features, 0 * scores)
 
     def _goes_by(self, leg: Leg) -> bool:
         """Say whether the drone keeps to its street at a leg's thing, as it has further to go."""
@@ -289,11 +297,3 @@ def _partner(track: Track, own: Known, origins: Places) -> Places:
     others = [each is not track for each in own.tracks] & (own.chances > 0.5)
     gaps_m = np.where(others, cdist([track.position[:2]], own.middles)[0], np.inf)
     return own.middles[[gaps_m.argmin()]] if gaps_m.min() < 10 * BLUR_M else origins
-
-
-def _resample(weights: Floats, rng: np.random.Generator) -> tuple[Indexes, Indexes]:
-    """Draw (row, column) pairs in proportion to their weights, evenly spaced to cut the noise."""
-    by_column = np.cumsum(weights.T.ravel())
-    marks = (np.arange(len(weights)) + rng.random()) / len(weights) * by_column[-1]
-    columns, rows = np.divmod(np.searchsorted(by_column, marks), len(weights))
-    return rows, columns

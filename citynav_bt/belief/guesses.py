@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from citynav_bt.belief.hypothesis import Hypotheses, Placement
 from citynav_bt.belief.legs import Leg
+from citynav_bt.belief.partial_map import StreetBelief
 from citynav_bt.geometry import Position, ground_distance
 from citynav_bt.perception.coverage import Places
 from citynav_bt.perception.objects import SAME_WITHIN_M, Track
@@ -37,6 +38,7 @@ class Guess:
     sureness: float  # that the leg ends near where that does
     heading: float  # that the plan has there, from which a turn counts
     clues: tuple[Track, ...] = ()  # other things that bear on it, likeliest first
+    is_at_a_board: bool = False  # that names it, so the detector need not find it
 
     def chance_at(self, place: Position) -> float:
         """Return the probability that the landmark is an object seen at a place."""
@@ -57,10 +59,18 @@ class Belief:
 
     guesses: tuple[Guess, ...]
     hypotheses: Hypotheses = ()
-    support: float = 0.0  # the log of all hypotheses' summed weights, from things alone
+    street_legs: int = 0  # how many of the first legs likeliest keep to streets
+    street_chances: tuple[float, ...] = ()  # by leg: that it does, if streets are as expected
+    streets: StreetBelief | None = None  # where those legs lie, once streets are charted
 
     def __repr__(self) -> str:
-        return "; ".join(repr(g.suspects[0]) if g.suspects else "unseen" for g in self.guesses)
+        later = self.guesses[self.street_legs if self.streets else 0 :]
+        found = [repr(each.suspects[0]) if each.suspects else "unseen" for each in later]
+        return "; ".join([f"along streets {self.streets!r}", *found] if self.streets else found)
+
+    def keeps_to_streets(self, progress: int) -> bool:
+        """Say whether the way on does, once some landmarks are reached."""
+        return self.street_legs > 0 and min(progress, len(self.guesses) - 1) < self.street_legs
 
     def unseen(self, progress: int, later: float) -> tuple[Places, NDArray[np.float64]]:
         """Return the places left to search, each landmark counting `later` times the one before."""

@@ -9,8 +9,9 @@ from scipy.spatial.distance import cdist
 from scipy.special import expit, logsumexp, softmax
 
 from citynav_bt.belief.hypothesis import Hypotheses, Hypothesis, Placement, Spot
-from citynav_bt.belief.score import Evidence
+from citynav_bt.belief.moves import Moves
 from citynav_bt.belief.stages import Stage
+from citynav_bt.belief.stretches import Features
 from citynav_bt.belief.ways import Stand, Ways
 from citynav_bt.memory.graph import Nodes
 from citynav_bt.memory.streets import Floats
@@ -30,10 +31,20 @@ class Layer:
     sources: Nodes  # by move: a stand of the layer before
     targets: Nodes  # by move: a stand of this one
     arcs: Sequence[Nodes]  # by move, for stretches
-    evidence: Evidence
+    judged: Moves | Features  # the stretches, or the features of the turns
     scores: Floats  # by move
     stands: list[Stand]
     forward: Floats  # by stand: the log of the summed weights of all that leads there
+
+    @property
+    def step(self) -> int:
+        """The index of the plan's step that it serves, or -1."""
+        return -1 if self.stage is None else self.stage.index
+
+    @property
+    def weight(self) -> float:
+        """The log of the summed weights of all hypotheses so far."""
+        return float(logsumexp(self.forward))
 
 
 def log_sums(values: Floats, groups: Nodes, count: int) -> Floats:
@@ -43,10 +54,10 @@ def log_sums(values: Floats, groups: Nodes, count: int) -> Floats:
     return sums
 
 
-def node_chances(layers: list[Layer], ways: Ways) -> Floats:
+def node_chances(layers: Sequence[Layer], ways: Ways) -> Floats:
     """Return, for each node, the chance that the plan's route comes by it."""
     chances = np.zeros(len(ways.spots))
-    total = logsumexp(layers[-1].forward)
+    total = layers[-1].weight
     ending = np.zeros(len(layers[-1].stands))
     for layer, weights in zip(layers[::-1], move_weights(layers, ending), strict=True):
         shares = np.exp(weights - total)
@@ -56,7 +67,7 @@ def node_chances(layers: list[Layer], ways: Ways) -> Floats:
     return chances.clip(max=1)
 
 
-def move_weights(layers: list[Layer], backward: Floats) -> Iterator[Floats]:
+def move_weights(layers: Sequence[Layer], backward: Floats) -> Iterator[Floats]:
     """Yield the log weight of all hypotheses through each move, from the last layer back."""
     forwards = [np.zeros(1), *(layer.forward for layer in layers[:-1])]
     for layer, forward in zip(layers[::-1], forwards[::-1], strict=True):
@@ -65,7 +76,23 @@ def move_weights(layers: list[Layer], backward: Floats) -> Iterator[Floats]:
         backward = log_sums(onward, layer.sources, len(forward))
 
 
-def best_hypotheses(layers: list[Layer], ways: Ways, within_m: float, most: int) -> Hypotheses:
+def drawn_moves(layers: Sequence[Layer], count: int, rng: np.random.Generator) -> list[Nodes]:
+    """Draw hypotheses in proportion to their weights, and return their moves in each layer."""
+    marks = (np.arange(count) + rng.random()) / count
+    stands = np.searchsorted(softmax(layers[-1].forward).cumsum()[:-1], marks)
+    forwards = [np.zeros(1), *(layer.forward for layer in layers[:-1])]
+    moves = []
+    for layer, forward in zip(layers[::-1], forwards[::-1], strict=True):
+        # The moves to each stand share a weight of 1, so the stand's number is where theirs begin.
+        shares = np.exp(forward[layer.sources] + layer.scores - layer.forward[layer.targets])
+        order = np.argsort(layer.targets, kind="stable")
+        marks = stands + rng.uniform(1e-6, 1 - 1e-6, count)
+        moves.append(order[np.searchsorted(shares[order].cumsum(), marks)])
+        stands = layer.sources[moves[-1]]
+    return moves[::-1]
+
+
+def best_hypotheses(layers: Sequence[Layer], ways: Ways, within_m: float, most: int) -> Hypotheses:
     """Return the hypothesis likeliest to end within a radius of the plan's true end, then others.
 
     Many routes and stops that differ by a few metres pool their chances, so this is not always
@@ -98,7 +125,7 @@ def best_hypotheses(layers: list[Layer], ways: Ways, within_m: float, most: int)
     return tuple(found)
 
 
-def _best_moves(layers: list[Layer]) -> list[Nodes]:
+def _best_moves(layers: Sequence[Layer]) -> list[Nodes]:
     """Return, for each stand, the last move of the best way there (Viterbi's algorithm)."""
     best, choices = np.zeros(1), []
     for layer in layers:
@@ -111,7 +138,7 @@ def _best_moves(layers: list[Layer]) -> list[Nodes]:
 
 
 def _placements(
-    layers: list[Layer], choices: list[Nodes], ways: Ways, stand: int, stop: Floats
+    layers: Sequence[Layer], choices: list[Nodes], ways: Ways, stand: int, stop: Floats
 ) -> tuple[Placement, ...]:
     moves: list[tuple[Layer, int]] = []
     for layer, firsts in zip(reversed(layers), reversed(choices), strict=True):
@@ -120,7 +147,7 @@ def _placements(
     (first, entry), *moves = moves
     paths = [[ways.node(first.stands[first.targets[entry]])]]
     steps, scores = [], []
-    for step, grouped in groupby(moves, lambda move: move[0].stage.index if move[0].stage else 0):
+    for step, grouped in groupby(moves, lambda move: move[0].step):
         group = list(grouped)
         arcs = [arc for layer, move in group if layer.arcs for arc in layer.arcs[move]]
         paths.append([paths[-1][-1], *ways.heads[arcs].tolist()])

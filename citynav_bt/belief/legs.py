@@ -187,7 +187,8 @@ def _going(step: Step, is_road: IsRoad, one_by_one: bool) -> Iterator[Move | Leg
         and travel.blocks == place.count
     ):
         # Streets bend, so each junction is found from the one before.
-        next_one = Leg(Place(what=JUNCTION, count=1), "junction", avoiding=step.avoiding)
+        another = Place(what=JUNCTION, count=1, signal=place.signal)
+        next_one = Leg(another, "junction", avoiding=step.avoiding)
         for _ in range(place.count - 1):
             yield from (Travel(blocks=1), next_one)
         place, travel = place.model_copy(update={"count": 1}), Travel(blocks=1)

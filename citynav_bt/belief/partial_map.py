@@ -47,7 +47,6 @@ class StreetBelief:
     hypotheses: Hypotheses
     stop: Hypothesis  # the best of those that end on a street that was seen
     chances: Floats  # by node: that the plan's route comes by it
-    support: float  # the log of all hypotheses' summed weights, or what sights have added to it
 
     def lacks_its_name(self, plan: Plan) -> bool:
         """Say whether the goal has a name that has not been read, though others have."""
@@ -56,6 +55,31 @@ class StreetBelief:
 
     def __repr__(self) -> str:
         return repr(self.hypotheses[0])
+
+
+@dataclass(frozen=True, eq=False)
+class Chart:
+    """The streets, boards and lights found so far."""
+
+    findings: Findings
+    options: MapOptions
+    streets: PartialMap | None  # those that join the start's, if it is in one
+
+    def __repr__(self) -> str:
+        found = f"{len(self.findings.places)} places and {len(self.findings.lights)} lights"
+        return f"{found}, but the start is in no street" if self.streets is None else found
+
+    def unread(self, spots: Floats) -> Floats:
+        return _unread(_looked_m(spots, self.findings), self.options)
+
+    def lights_at(self, junctions: Floats) -> NDArray[np.bool_]:
+        """Say which of some junctions may have lights. None do, where lights are not recognised."""
+        is_junction, looked_m = np.ones(len(junctions), bool), _looked_m(junctions, self.findings)
+        return _signals(junctions, is_junction, self.findings.lights, looked_m)
+
+
+def chart_of(found: Findings, start: Pose, options: MapOptions) -> Chart:
+    return Chart(found, options, partial_map(found, start, options))
 
 
 def partial_map(found: Findings, start: Pose, options: MapOptions) -> PartialMap | None:
@@ -70,8 +94,9 @@ def partial_map(found: Findings, start: Pose, options: MapOptions) -> PartialMap
     numbers = joined.cumsum() - 1
     spots, edges = spots[joined], numbers[edges[joined[edges[:, 0]]]]
 
-    looked_m = cdist(spots, found.looked_from).min(axis=1, initial=np.inf)
-    signals = _signals(spots, edges, found.lights, looked_m)
+    looked_m = _looked_m(spots, found)
+    is_junction = np.bincount(edges.ravel(), minlength=len(spots)) > 2
+    signals = _signals(spots, is_junction, found.lights, looked_m)
     all_spots, all_edges, all_signals = [spots], [edges], [signals]
     grid, grid_edges, crossings = _grid(options.blocks_ahead)
     for number, node in enumerate(found.graph.nodes):
@@ -82,7 +107,7 @@ def partial_map(found: Findings, start: Pose, options: MapOptions) -> PartialMap
             all_edges += [first + grid_edges, np.array([[numbers[number], first]])]
             all_signals.append(crossings & signals.any())
     flat, links_at = np.concatenate(all_spots), np.concatenate(all_edges)
-    unread = np.interp(looked_m, (0.7 * options.read_m, options.read_m), (0, 1))
+    unread = _unread(looked_m, options)
     return PartialMap(
         positions=np.column_stack([flat, np.zeros(len(flat))]),
         edges=links_at,
@@ -125,11 +150,20 @@ def _waypoints(graph: StreetGraph) -> tuple[Floats, Nodes]:
     return np.concatenate(spots), np.array(edges, dtype=np.int64).reshape(-1, 2)
 
 
-def _signals(spots: Floats, edges: Nodes, lights: Floats, looked_m: Floats) -> NDArray[np.bool_]:
+def _looked_m(spots: Floats, found: Findings) -> Floats:
+    return np.asarray(cdist(spots, found.looked_from).min(axis=1, initial=np.inf))
+
+
+def _unread(looked_m: Floats, options: MapOptions) -> Floats:
+    return np.interp(looked_m, (0.7 * options.read_m, options.read_m), (0, 1))
+
+
+def _signals(
+    spots: Floats, is_junction: NDArray[np.bool_], lights: Floats, looked_m: Floats
+) -> NDArray[np.bool_]:
     """Give each pole to the junction beside it, or else to the street that it stands in."""
     signals = np.zeros(len(spots), dtype=bool)
-    is_junction = np.bincount(edges.ravel(), minlength=len(spots)) > 2
-    for gaps_m in cdist(lights.reshape(-1, 2), spots):
+    for gaps_m in cdist(lights.reshape(-1, 2), spots) if len(spots) else ():
         to_junctions_m = np.where(is_junction, gaps_m, np.inf)
         if to_junctions_m.min() <= SIGNAL_REACH_M:
             signals[to_junctions_m.argmin()] = True

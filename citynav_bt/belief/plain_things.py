@@ -4,15 +4,16 @@ import math
 from collections.abc import Sequence
 from functools import lru_cache
 
+import numpy as np
 import shapely
 
 from citynav_bt.belief.hypothesis import Spot
 from citynav_bt.belief.partial_map import StreetBelief
 from citynav_bt.belief.roads import is_road
+from citynav_bt.belief.sights import FOUND_LIKENESS
 from citynav_bt.belief.stages import stages_of
 from citynav_bt.instruction.plan import JUNCTION, START, Plan
 from citynav_bt.models.phrases import USUAL_ENCODER, phrase_encoder
-from citynav_bt.osm import Place
 from citynav_bt.perception.object_map import ObjectMap
 
 BESIDE_M = 35.0
@@ -40,31 +41,26 @@ def plain_things(plan: Plan) -> list[tuple[int, str]]:
 
 
 def spot_to_search(
-    belief: StreetBelief, things: Sequence[tuple[int, str]], here: Spot, within_m: float
+    belief: StreetBelief,
+    objects: ObjectMap,
+    things: Sequence[tuple[int, str]],
+    here: Spot,
+    within_m: float,
 ) -> Spot | None:
     """Return the furthest on of the spots in range, on stretches that lack their plain thing."""
     spots = [
         spot
         for placement in belief.hypotheses[0].placements
         for step, phrase in things
-        if step == placement.step and not _stands_by(belief, phrase, placement.path[-1])
+        if step == placement.step and not _stands_by(belief, objects, phrase, placement.path[-1])
         for spot in placement.path
     ]
     return next((spot for spot in reversed(spots) if math.dist(spot, here) <= within_m), None)
 
 
-def _stands_by(belief: StreetBelief, phrase: str, spot: Spot) -> bool:
-    return any(
+def _stands_by(belief: StreetBelief, objects: ObjectMap, phrase: str, spot: Spot) -> bool:
+    found = [track.extent for track in objects.tracks(phrase) if track.chance >= FOUND_LIKENESS]
+    return any(extent.gaps_m(np.array([spot]))[0] < BESIDE_M for extent in found) or any(
         phrase.casefold() in place.kinds and place.outline.distance(shapely.Point(spot)) < BESIDE_M
         for place in belief.streets.places
-    )
-
-
-def as_places(objects: ObjectMap, min_chance: float) -> tuple[Place, ...]:
-    """Return the likely objects as a map would hold them, so that the score judges both alike."""
-    return tuple(
-        Place("", (phrase,), shapely.MultiPoint(track.footprint).convex_hull.buffer(1))
-        for phrase in objects.phrases
-        for track in objects.tracks(phrase)
-        if track.chance >= min_chance
     )

@@ -1,95 +1,127 @@
-"""The one score: how well a step fits a way of flying it. A hypothesis has the sum over its steps.
+"""The one score: how well a way of flying a step fits all that has been seen.
 
-A step's score is a learned judgement of its stretch or its turn, plus a term for each thing that
-it mentions: the log of 1 + the odds of each known place that might be that thing. So a thing that
-has not been seen adds nothing and rules nothing out, and each sighting can only support it.
-Streets are judged by small networks. The open air and the camera's sightings, which have less data
-behind them, are judged by a weighted sum of a few named features, from the same file.
+A hypothesis has the sum over its steps. Each step has a term for each kind of evidence, whether its
+way was proposed along a street or through the air:
+
+- streets: the junctions and lights that it comes by, if it keeps to a street;
+- places: the boards or mapped places that might be what it mentions;
+- objects: what the detector has seen of those things, and where it has looked in vain.
+
+A thing that has not been sought adds nothing and rules nothing out.
 """
 
-import json
-from dataclasses import dataclass
-from functools import lru_cache
-from pathlib import Path
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
-import torch
-from safetensors import SafetensorError
-from safetensors.torch import load_file, save
-from torch import Tensor, nn
+import numpy as np
+from scipy.special import logsumexp
 
-from citynav_bt.calibration import FORMAT, KEY, Calibration, not_whole, read_calibration
+from citynav_bt.belief.legs import Leg, keep_to_streets
+from citynav_bt.belief.moves import Moves, Survey
+from citynav_bt.belief.object_clues import MISTAKE, NOTHING, Known, Lines, object_features, within
+from citynav_bt.belief.place_clues import Matches, matches_of
+from citynav_bt.belief.sights import Sights
+from citynav_bt.belief.stages import UNSAID, Stage
+from citynav_bt.belief.stretches import length_likelihood, stretch_features
+from citynav_bt.belief.whereabouts import Floats, bearings
+from citynav_bt.calibration import Calibration, weigh
+from citynav_bt.instruction.plan import START
 
-SIZES = {"stretch": (158, 48), "turn": (13, 16), "match": (79, 32)}  # features, and hidden units
+SIGHTS = "sights"  # the part of a calibration that weighs named features
+ANOTHER_LIKE_IT = 0.3  # the chance that a thing is still to be found, once one like it is known
+STOPS_BY_M = 28.0  # from the edge of the thing that a step goes to
+MOST_LOG_ODDS = 30.0
+
+
+@dataclass(frozen=True, kw_only=True)
+class Trust:
+    """How far what a step says is relied on."""
+
+    length_spread: float = 0.08  # of the logarithm of a length that is given in metres
+    # The odds that a thing which a step mentions is on a board along the right route. A stretch
+    # that is unread is worth that much more than one that was read and lacks the thing.
+    name_odds: float = 20.0
+    kind_odds: float = 1.0
 
 
 @dataclass(frozen=True)
-class Evidence:
-    """What is known of some ways to fly a step, a row for each way."""
+class Score:
+    calibration: Calibration
+    sights: Sights
+    legs: Sequence[Leg] = ()  # of the plan, whose things the detector is asked for
+    trust: Trust = Trust()
 
-    judge: str  # "stretch" or "turn"
-    features: Tensor
-    stated: Tensor  # the log likelihood of a length that the step gives in metres
-    matches: Tensor  # a row for each place that might be a thing which the step mentions
-    match_clues: Tensor  # the clue that each match is for
-    clue_rows: Tensor  # the way that each clue is about
-    clue_signs: Tensor  # -1 for a thing to avoid
+    def __call__(self, stage: Stage, moves: Moves) -> Floats:
+        """Return the score of each way to fly a `go`, whichever object it means."""
+        scores = self.of_streets(stage, moves) + self.of_places(stage, moves)
+        if sought := self._leg_of(stage):
+            number, leg = sought
+            origins, ends = moves.spots[moves.first_points], moves.spots[moves.last_points]
+            own = self.sights.known(leg.place.what) if leg.is_a_thing else NOTHING
+            lines = Lines.to(origins, bearings(origins, ends), ends, own)
+            by_object = self.of_objects(number, leg, lines, own)[0]
+            # These ends stay where they are, so an object further off is another move's.
+            is_by = np.column_stack([np.ones(len(ends)), within(own.gaps_m(ends) / STOPS_BY_M)])
+            scores = scores + logsumexp(by_object, b=is_by, axis=1)
+        return scores
+
+    def of_streets(self, stage: Stage, moves: Moves) -> Floats:
+        if (survey := moves.survey) is None:
+            return np.zeros(len(moves))
+        features = stretch_features(stage, survey, moves.lights_known)
+        scores = self.calibration.judge("stretch", features)
+        scores += length_likelihood(stage.step, survey.flown_m, self.trust.length_spread)
+        scores += self.calibration.named[SIGHTS]["off_street"] * off_street_feature(survey)
+        return scores
+
+    def of_places(self, stage: Stage, moves: Moves) -> Floats:
+        """Each thing adds the log of 1 + the odds of every known place that might be it."""
+        scores = self._of_reading_in_vain(stage, moves)
+        if matches := self.matches(stage, moves):
+            odds = np.exp(self.calibration.judge("match", matches.features).clip(max=MOST_LOG_ODDS))
+            clues = matches.signs * np.log1p(np.bincount(matches.clues, odds))
+            scores += np.bincount(matches.moves, clues, len(moves))
+        return scores
+
+    def matches(self, stage: Stage, moves: Moves) -> Matches | None:
+        return matches_of(stage, moves, self.sights.places) if self.sights.places else None
+
+    def of_objects(
+        self, number: int, leg: Leg, lines: Lines, own: Known
+    ) -> tuple[Floats, dict[str, Floats]]:
+        """Return the score of each of the ends of each line, and the features that it weighs."""
+        features = object_features(leg, lines, own, self.sights, keep_to_streets(self.legs))
+        said = np.array([0.0, *(track.testimony.meant.get(number, 0.0) for track in own.tracks)])
+        scores = weigh(self.calibration.named[SIGHTS], features) + said
+        return np.broadcast_to(scores, lines.lengths_m.shape), features
+
+    def _of_reading_in_vain(self, stage: Stage, moves: Moves) -> Floats:
+        """Return what each move has lost of the hope that its things are still to be read."""
+        losses, places = np.zeros(len(moves)), self.sights.places
+        if places is None or places.whole:
+            return losses
+        at_end = moves.unread[moves.ways]
+        on_the_way = at_end.cumsum(axis=1) / np.arange(1, at_end.shape[1] + 1)
+        for part, thing in stage.things:
+            if part != "avoiding" and thing.what not in (START, stage.step.along):
+                odds = self.trust.name_odds if thing.named else self.trust.kind_odds
+                share = (on_the_way if part == "passing" else at_end).ravel()[moves.ends]
+                share = share * (ANOTHER_LIKE_IT if self.sights.has_found(thing) else 1)
+                losses += np.log1p(odds * share) - np.log1p(odds)
+        return losses
+
+    def _leg_of(self, stage: Stage) -> tuple[int, Leg] | None:
+        """Return a step as one leg, with its last leg's number, if any thing of it was sought."""
+        own = [(at, leg) for at, leg in enumerate(self.legs) if leg.index == stage.index]
+        own = [(at, leg) for at, leg in own if leg.aim != "faced" and stage.step is not UNSAID]
+        if not own:
+            return None
+        *earlier, (number, last) = own
+        passed = [leg.place for _, leg in earlier if leg.is_a_thing]
+        leg = replace(last, aside=(*last.aside, *passed))
+        is_sought = any(map(self.sights.was_sought, (leg.place.what, *leg.clues)))
+        return (number, leg) if is_sought else None
 
 
-class Score(nn.Module):
-    """A small network for each kind of evidence."""
-
-    def __init__(self, encoder: str, members: int = 1) -> None:
-        """`encoder` names the model whose likenesses it judges. An average is `members` as wide."""
-        super().__init__()
-        self.encoder = encoder
-        self.named: dict[str, dict[str, float]] = {}  # by part, the weight of each feature
-        self.notes: dict[str, str] = {}  # by part, what it was fitted on
-        self._members = members
-        self.judges = nn.ModuleDict(
-            {name: _Judge(features, members * hidden) for name, (features, hidden) in SIZES.items()}
-        )
-
-    def forward(self, evidence: Evidence) -> Tensor:
-        scores: Tensor = self.judges[evidence.judge](evidence.features) + evidence.stated
-        if not len(evidence.matches):
-            return scores
-        odds = self.judges["match"](evidence.matches).clamp(max=30).exp()
-        summed = torch.zeros(len(evidence.clue_rows)).index_add(0, evidence.match_clues, odds)
-        return scores.index_add(0, evidence.clue_rows, evidence.clue_signs * summed.log1p())
-
-    def to_bytes(self) -> bytes:
-        """Return a safetensors file that says what the weights were fitted on."""
-        about = {"format": FORMAT, "encoder": self.encoder, "members": self._members}
-        about |= {"named": self.named, "notes": self.notes}
-        return bytes(save(self.state_dict(), {KEY: json.dumps(about)}))
-
-
-class _Judge(nn.Module):
-    def __init__(self, features: int, hidden: int) -> None:
-        super().__init__()
-        self.hidden = nn.Linear(features, hidden)
-        self.output = nn.Linear(hidden, 1)
-
-    def forward(self, features: Tensor) -> Tensor:
-        scores: Tensor = self.output(self.hidden(features.float()).relu())
-        return scores[:, 0]
-
-
-def load_score(path: Path | None = None) -> Score:
-    """Return the score in a file of `citynav train calibration`, by default the shipped one.
-
-    It is shared, so copy it before you change it.
-    """
-    return _load(read_calibration(path))
-
-
-@lru_cache(maxsize=2)
-def _load(calibration: Calibration) -> Score:
-    try:
-        score = Score(calibration.encoder, calibration.members)
-        score.load_state_dict(load_file(calibration.path))
-    except (SafetensorError, TypeError, RuntimeError):
-        raise not_whole(calibration.path) from None
-    score.named = {part: dict(weights) for part, weights in calibration.named.items()}
-    score.notes = dict(calibration.notes)
-    return score.requires_grad_(False)
+def off_street_feature(survey: Survey) -> Floats:
+    return np.asarray(survey.off_street * np.log(MISTAKE**2))

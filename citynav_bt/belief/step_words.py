@@ -1,10 +1,10 @@
-"""The score's term for a step's own words: how often such a step is said of each kind of way."""
+"""What a plan's words say, before anything is seen, of how far it keeps to the streets."""
 
 import math
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
-from citynav_bt.belief.legs import IsRoad
+from citynav_bt.belief.legs import IsRoad, Leg
 from citynav_bt.calibration import Weights
 from citynav_bt.instruction.plan import JUNCTION, START, Plan
 
@@ -13,6 +13,7 @@ KINDS = (
     *("height", "turn", "heading", "metres", "start", "road", "junction", "light"),
     *("name", "thing", "name_by_a_street", "thing_by_a_street"),
 )
+OF_STREETS = frozenset({"road", "junction", "light", "name"})  # a street has no use without one
 ANY_KIND = 0.12  # the share of steps that may be of any kind, so that no wording rules a way out
 
 
@@ -40,14 +41,36 @@ def kinds_said(plan: Plan, is_road: IsRoad) -> Iterator[str]:
         yield from (f"name{where}" for thing in (*step.passing, *step.near) if thing.named)
 
 
-def speaks_of_streets(plan: Plan, is_road: IsRoad) -> bool:
-    """Say whether a plan has anything that could be found along a street and not from the air."""
-    return not {"road", "junction", "light", "name"}.isdisjoint(kinds_said(plan, is_road))
+def steps_of(plan: Plan, legs: Sequence[Leg], count: int) -> Plan:
+    """Return the part of a plan that its first legs hold. The last leg takes all that follows."""
+    if count == len(legs):
+        return plan
+    return Plan(steps=plan.steps[: legs[count - 1].index + 1] if count else ())
 
 
-def words_score(plan: Plan, is_road: IsRoad, log_shares: Weights) -> float:
-    """Return the term's sum over a plan's steps."""
-    return sum(log_shares[kind] for kind in kinds_said(plan, is_road))
+def street_priors(
+    plan: Plan,
+    legs: Sequence[Leg],
+    is_road: IsRoad,
+    named: Mapping[str, Weights],
+    street_chance: float,
+    leaving_chance: float,
+) -> dict[int, float]:
+    """Return a log weight for each number of first legs that may keep to streets.
+
+    The others go through the air. Streets are left only where a step ends.
+    """
+    indexes = [leg.index for leg in legs]
+    partings = [at for at in range(1, len(legs)) if 0 <= indexes[at - 1] < indexes[at]]
+    chances = dict.fromkeys(partings, leaving_chance / max(len(partings), 1))
+    chances[len(legs)] = 1 - sum(chances.values())
+    priors = {0: math.log(1 - street_chance)}
+    for count, chance in chances.items():
+        kinds = list(kinds_said(steps_of(plan, legs, count), is_road))
+        if count and chance and not OF_STREETS.isdisjoint(kinds):
+            words = sum(named[ALONG_STREETS][it] - named[THROUGH_THE_AIR][it] for it in kinds)
+            priors[count] = math.log(street_chance * chance) + words
+    return priors
 
 
 def fit_words(plans: Iterable[Plan], is_road: IsRoad) -> dict[str, float]:

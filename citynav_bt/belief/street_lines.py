@@ -10,7 +10,7 @@ import shapely
 from numpy.typing import NDArray
 from scipy.spatial.distance import cdist
 
-from citynav_bt.belief.whereabouts import Floats, Whereabouts, bearings, offsets
+from citynav_bt.belief.whereabouts import Floats, Whereabouts, alike, bearings, offsets
 from citynav_bt.perception.coverage import Places
 from citynav_bt.perception.street_graph import Node, StreetGraph, along, length_of
 
@@ -57,7 +57,7 @@ class StreetLines:
             return here
         wanted = here.headings + turn
         probes = here.places + offsets(wanted, AHEAD_M)
-        firsts, copies = _alike(probes, wanted)
+        firsts, copies = alike(probes // ALIKE_M, wanted % math.pi // ALIKE_ANGLE)
         errors = _off_line(directions - wanted[firsts, None])
         misfits = cdist(probes[firsts], spots, "sqeuclidean") / ASIDE_M**2
         misfits = np.maximum(misfits, (errors / ASKEW) ** 2) + misfits / 100  # nearness breaks ties
@@ -102,13 +102,6 @@ class StreetLines:
 
 
 lines_of = lru_cache(maxsize=1)(StreetLines)  # a graph is weighed again after its crops are checked
-
-
-def _alike(spots: Places, headings: Floats) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
-    """Return one story of each group of like ones, and each story's group. Most are near copies."""
-    cells = np.column_stack([spots // ALIKE_M, headings % math.pi // ALIKE_ANGLE])
-    _, firsts, groups = np.unique(cells @ (1e8, 1e3, 1), return_index=True, return_inverse=True)
-    return firsts, groups
 
 
 def _off_line(angles: Floats) -> Floats:

@@ -1,23 +1,34 @@
 """Where a plan lies on a street map."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
-from scipy.special import logsumexp, softmax
-
 from citynav_bt.belief.hypothesis import Hypotheses
-from citynav_bt.belief.lattice import best_hypotheses, node_chances
-from citynav_bt.belief.partial_map import StreetBelief
-from citynav_bt.belief.score import load_score
-from citynav_bt.belief.stages import Stage
+from citynav_bt.belief.lattice import Layer, best_hypotheses
+from citynav_bt.belief.place_clues import KnownPlaces
+from citynav_bt.belief.score import Score, Trust
+from citynav_bt.belief.sights import Sights
 from citynav_bt.belief.street_search import SearchOptions, StreetSearch
+from citynav_bt.calibration import Calibration, read_calibration
 from citynav_bt.geometry import Pose
 from citynav_bt.instruction.plan import Plan
-from citynav_bt.memory.streets import PartialMap, StreetMap
-from citynav_bt.models.phrases import phrase_encoder
+from citynav_bt.memory.streets import StreetMap
 
 MOST_HYPOTHESES = 4
+
+
+def map_search(
+    streets: StreetMap,
+    start: Pose,
+    options: SearchOptions,
+    calibration: Calibration,
+    trust: Trust = Trust(),  # noqa: B008 (it is frozen)
+) -> StreetSearch:
+    """Return the search of a whole map, which brings all its evidence before take-off."""
+    near = [streets.places[it] for it in streets.places_within(start.position, options.radius_m)]
+    sights = Sights(places=KnownPlaces(near, start, calibration.encoder))
+    return StreetSearch(streets, start, Score(calibration, sights, trust=trust), options)
 
 
 def lay_plan(
@@ -26,44 +37,21 @@ def lay_plan(
     start: Pose,
     options: SearchOptions,
     calibration: Path | None = None,
+    trust: Trust = Trust(),  # noqa: B008
 ) -> Hypotheses:
     """Return the hypothesis to fly and its best rivals, or none for a plan that goes nowhere."""
-    score = load_score(calibration)
-    search = StreetSearch(streets, start, phrase_encoder(score.encoder), score, options)
+    search = map_search(streets, start, options, read_calibration(calibration), trust)
     layers = search.layers(plan)
-    if (stage := layers[-1].stage) is None:
-        return ()
-    found = best_hypotheses(layers, search.ways, options.within_m, MOST_HYPOTHESES)
-    return _with_goal(found, stage, search)
+    return () if layers[-1].stage is None else best_of(layers, search)
 
 
-def weigh_streets(
-    plan: Plan,
-    streets: PartialMap,
-    start: Pose,
-    options: SearchOptions,
-    calibration: Path | None = None,
-) -> StreetBelief | None:
-    """Lay a plan on the streets seen so far, unless it goes nowhere."""
-    score = load_score(calibration)
-    search = StreetSearch(streets, start, phrase_encoder(score.encoder), score, options)
-    *layers, last = search.layers(plan)
-    if last.stage is None:
-        return None
-    ways = search.ways
-    found = best_hypotheses([*layers, last], ways, options.within_m, MOST_HYPOTHESES)
-    is_real = np.array([ways.node(stand) < streets.real for stand in last.stands])
-    on_seen = replace(last, forward=np.where(is_real, last.forward, last.forward - 1e3))
-    (stop,) = best_hypotheses([*layers, on_seen], ways, options.within_m, 1)
-    stop = replace(stop, chance=stop.chance * float(softmax(last.forward) @ is_real))
-    (stop,) = _with_goal((stop,), last.stage, search)
-    chances = node_chances([*layers, last], ways)
-    return StreetBelief(streets, found, stop, chances, float(logsumexp(last.forward)))
-
-
-def _with_goal(found: Hypotheses, last: Stage, search: StreetSearch) -> Hypotheses:
-    """Say of each hypothesis if nothing like the plan's goal is known."""
-    goal = next((thing for part, thing in last.things if part == "to"), None)
-    if goal is None or search.knows(goal):
+def best_of(
+    layers: Sequence[Layer], search: StreetSearch, most: int = MOST_HYPOTHESES
+) -> Hypotheses:
+    """Return the hypothesis to fly and its rivals. Each says if its goal is unknown."""
+    found = best_hypotheses(layers, search.ways, search.options.within_m, most)
+    things = layers[-1].stage.things if layers[-1].stage else []
+    goal = next((thing for part, thing in things if part == "to"), None)
+    if goal is None or search.score.sights.has_found(goal):
         return found
     return tuple(replace(each, unseen_goal=goal.what) for each in found)

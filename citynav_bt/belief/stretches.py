@@ -2,23 +2,19 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
-from weakref import WeakKeyDictionary
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from citynav_bt.belief.moves import Survey
 from citynav_bt.belief.stages import UNSAID, Stage, is_at_a_junction
-from citynav_bt.belief.ways import Stand, Way, Ways
+from citynav_bt.belief.ways import Stand, Ways
 from citynav_bt.instruction.plan import JUNCTION, Place, Step
-from citynav_bt.memory.graph import Nodes
 from citynav_bt.memory.streets import Floats
 
 Features = NDArray[np.float32]
 
-DOUBLE_M = 32.0  # junctions this close together are often counted as one
 BEND = math.radians(35)  # people may call a bend this sharp a turn
-CORNER = math.radians(70)  # and one this sharp ends a block
 PACE_M = 10.0  # only the scale of a feature: what a pace means is learned
 FAR_M = 1e4
 
@@ -46,93 +42,14 @@ def columns(rows: int, *parts: ArrayLike) -> Features:
     """Join blocks side by side. A list is the same in every row, and a flat array is one column."""
     blocks = [np.array([part]) if isinstance(part, list) else np.asarray(part) for part in parts]
     blocks = [block[:, None] if block.ndim == 1 else block for block in blocks]
-    whole = [np.broadcast_to(block, (rows, block.shape[1])) for block in blocks]
-    return np.concatenate(whole, axis=1, dtype=np.float32)
-
-
-@dataclass(frozen=True, eq=False)
-class Survey:
-    """A way, with a row for its start and one for the head of each arc."""
-
-    nodes: Nodes
-    headings: Floats
-    flown_m: Floats
-    counts: Floats  # junctions; doubles as one; lights; doubles as one; lefts; rights; crossroads
-    since_m: Floats  # from the last junction, or from the start
-    until_m: Floats  # to the next
-    turnable: NDArray[np.bool_]
-    blocked: NDArray[np.bool_]  # nothing leads straight on
-    three_way: NDArray[np.bool_]
-    features: Features
-
-
-_surveys: WeakKeyDictionary[Way, Survey] = (
-    WeakKeyDictionary()
-)  # kept as long as a map keeps its way
-
-
-def survey(ways: Ways, way: Way) -> Survey:
-    """Return what lies along a way, whatever the step."""
-    if way not in _surveys:
-        _surveys[way] = _survey(ways, way)
-    return _surveys[way]
-
-
-def _survey(ways: Ways, way: Way) -> Survey:
-    arcs = [way.start.arc, *way.arcs.tolist()]
-    nodes = np.array([ways.node(way.start), *ways.heads[way.arcs]], dtype=np.int64)
-    flown_m = np.concatenate([[0], ways.lengths_m[way.arcs].cumsum()])
-    left, right, straight = ways.openings(arcs).T
-    left[0], right[0], straight[0] = (
-        (False, False, True) if way.start.facing else (left[0], right[0], straight[0])
-    )
-    lights, junctions = ways.streets.signals[nodes], ways.degrees[nodes] > 2
-    bends = np.array([abs(arms[0][1]) if (arms := ways.arms(arc)) else 0.0 for arc in arcs])
-    bends[0] *= not way.start.facing
-    corners = junctions | ~straight | (bends > CORNER)
-    junctions = corners | lights  # a crossing's light ends a block, and is no corner to count
-
-    met = [corners, _apart(corners, flown_m), lights, _apart(lights, flown_m)]
-    met += [left, right, left & right]
-    counts = np.cumsum(met, axis=1).T - np.array(met).T[0]
-    since_m, until_m = _gaps(junctions, flown_m)
-    since_light_m, until_light_m = _gaps(lights, flown_m)
-    features = columns(
-        len(nodes),
-        *(junctions, lights, ~straight, left & right, left ^ right, bends > BEND),
-        hats(counts[:, 0], (0, 1, 2, 3, 5)),
-        hats(counts[:, 2], (0, 1, 2, 4)),
-        hats(since_m, _GAPS_M),
-        hats(until_m, _GAPS_M),
-        hats(since_m / np.maximum(since_m + until_m, 1e-6), _SHARES),
-        *(since_light_m <= since_m, until_light_m <= until_m),
-        np.concatenate([[0], np.maximum.accumulate(bends[:-1])]).clip(max=2),
-        [way.first_end > 0, way.unsaid_turns],
-    )
-    turnable = junctions | (bends > BEND)
-    headings, three_way = ways.headings[arcs], ways.degrees[nodes] == 3
-    return Survey(
-        nodes, headings, flown_m, counts, since_m, until_m, turnable, ~straight, three_way, features
-    )
-
-
-def _apart(marked: NDArray[np.bool_], flown_m: Floats) -> NDArray[np.bool_]:
-    """Keep the marked rows that do not closely follow another."""
-    rows = np.flatnonzero(marked)
-    kept = marked.copy()
-    kept[rows[1:][np.diff(flown_m[rows]) < DOUBLE_M]] = False
-    return kept
-
-
-def _gaps(marked: NDArray[np.bool_], flown_m: Floats) -> tuple[Floats, Floats]:
-    """Return the metres back to a marked row, this one included, and on to the next."""
-    last = np.maximum.accumulate(np.where(marked, flown_m, 0))
-    later = np.append(np.where(marked, flown_m, FAR_M)[1:], FAR_M)
-    return flown_m - last, np.minimum.accumulate(later[::-1])[::-1] - flown_m
+    joined, first = np.empty((rows, sum(block.shape[1] for block in blocks)), np.float32), 0
+    for block in blocks:
+        joined[:, first : (first := first + block.shape[1])] = block
+    return joined
 
 
 def stretch_features(stage: Stage, ends: Survey, lights_known: bool) -> Features:
-    """Describe each end, which is a row of a survey, as the end of a `go` step."""
+    """Describe each of some stretches as the whole of a `go` step."""
     step, place = stage.step, stage.step.to or _NO_PLACE
     to_junction = place.what == JUNCTION
     whole_blocks, share = divmod(step.blocks or 0, 1)
@@ -144,24 +61,34 @@ def stretch_features(stage: Stage, ends: Survey, lights_known: bool) -> Features
     ]
     # "Before the light" has it still ahead.
     expected = count - (to_junction and place.relation == "before")
-    miscounts = hats(np.column_stack(counts) - expected, _MISCOUNTS).reshape(len(ends.nodes), -1)
+    miscounts = hats(np.column_stack(counts) - expected, _MISCOUNTS).reshape(len(ends.flown_m), -1)
 
     offset_m = place.offset_m or PACE_M * (place.offset_paces or 0)
     gap_m = ends.until_m if place.relation == "before" else ends.since_m
     shares = ends.since_m / np.maximum(ends.since_m + ends.until_m, 1e-6)
     wants_light = place.signal and lights_known
+    both_sides = ends.left * ends.right
+    one_side = ends.left + ends.right - 2 * both_sides
+    blocked, three_way = (np.maximum(it, ends.may_end) for it in (ends.blocked, ends.three_way))
     return columns(
-        len(ends.nodes),
-        ends.features,
+        len(ends.flown_m),
+        *(ends.junction, ends.light, ends.blocked, both_sides, one_side, ends.bend > BEND),
+        hats(ends.counts[:, 0], (0, 1, 2, 3, 5)),
+        hats(ends.counts[:, 2], (0, 1, 2, 4)),
+        hats(ends.since_m, _GAPS_M),
+        hats(ends.until_m, _GAPS_M),
+        hats(shares, _SHARES),
+        *(ends.light_behind, ends.light_ahead, ends.sharpest.clip(max=2)),
+        *(ends.forked, ends.unsaid_turns),
         hats(ends.flown_m, _LENGTHS_M) * (step.distance_m is None),
         miscounts * bool(count) * np.repeat([1, 1, 0, 0, 1], len(_MISCOUNTS)) * (not wants_light),
         miscounts[:, : 4 * len(_MISCOUNTS)] * wants_light,
         hats(shares - share, _SHARE_ERRORS) * bool(share),
         hats(ends.flown_m - PACE_M * (step.paces or 0), _PACE_ERRORS_M) * bool(step.paces),
         hats(gap_m - offset_m, _PACE_ERRORS_M) * bool(offset_m and to_junction),
-        ends.features[:, -1] * (not stage.turns_told),
+        ends.unsaid_turns * (not stage.turns_told),
         hats(ends.flown_m, _ERRANDS_M) * (not stage.turns_told and bool(stage.things)),
-        *(ends.blocked * place.tee, ends.three_way * place.tee, ends.blocked * step.to_end),
+        *(blocked * place.tee, three_way * place.tee, blocked * step.to_end),
         [step is UNSAID, to_junction, wants_light, place.tee, step.to_end, count > 1, count > 3],
         [place is not _NO_PLACE and not to_junction, place.named, bool(share), bool(whole_blocks)],
         [to_junction and place.relation == each for each in ("before", "beyond")],
@@ -173,7 +100,7 @@ def stretch_features(stage: Stage, ends: Survey, lights_known: bool) -> Features
 
 
 def _side_of(step: Step | None) -> float:
-    return step.degrees or 0 if step and step.do == "turn" and is_at_a_junction(step) else 0
+    return step.degrees or 0 if step and is_at_a_junction(step) else 0
 
 
 def _context(stage: Stage) -> list[bool]:

@@ -200,6 +200,17 @@ def _moves_of(leg: Leg) -> tuple[Move, ...]:
     return leg.moves if arrives else (*leg.moves, Travel())
 
 
+def alike(*cells: Floats) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+    """Return one story of each group that share some whole numbers, and each story's group.
+
+    Most stories are near copies, so what is costly is worked out for one of each.
+    """
+    numbers = np.column_stack(cells)
+    keys = numbers @ 4096.0 ** np.arange(numbers.shape[1])[::-1]
+    _, firsts, groups = np.unique(keys, return_index=True, return_inverse=True)
+    return firsts, groups
+
+
 def offsets(headings: Floats, metres: Floats | float) -> Places:
     return np.stack([metres * np.cos(headings), metres * np.sin(headings)], axis=-1)
 

@@ -8,7 +8,7 @@ from typing import Any, ClassVar
 from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt
 
 from citynav_bt.belief.guesses import Belief, Guess, Suspect
-from citynav_bt.belief.open_air import TOGETHER_M
+from citynav_bt.belief.guessing import TOGETHER_M
 from citynav_bt.geometry import Position, ground_distance
 from citynav_bt.leaves.leaf import (
     SUCCESS,

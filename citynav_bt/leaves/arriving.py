@@ -58,7 +58,7 @@ class Arrive(Motion):
     ground_z = Reads(float | None, default=None)
 
     def actions(self, agent: Agent, move: Manoeuvres) -> Actions:
-        if not self.progress:
+        if not self.progress or self.belief.keeps_to_streets(self.progress):
             return
         legs = [guess.leg for guess in self.belief.guesses]
         guess, due = (

@@ -4,10 +4,16 @@ from pathlib import Path
 
 from pydantic import Field, PositiveFloat, PositiveInt
 
+from citynav_bt.belief.air_search import Scale
 from citynav_bt.belief.guesses import Belief
 from citynav_bt.belief.legs import legs_of, legs_to
-from citynav_bt.belief.open_air import Scale, Sights, air_search, belief_of
+from citynav_bt.belief.partial_map import Chart
+from citynav_bt.belief.place_clues import KnownPlaces
 from citynav_bt.belief.roads import is_road
+from citynav_bt.belief.score import Score, Trust
+from citynav_bt.belief.search import Search
+from citynav_bt.belief.seen_streets import StreetOptions
+from citynav_bt.belief.sights import Sights
 from citynav_bt.belief.whereabouts import STORIES
 from citynav_bt.calibration import read_calibration
 from citynav_bt.instruction.plan import NO_PLAN, Plan
@@ -123,6 +129,9 @@ class LocateLandmarks(Leaf):
     streets = Reads(SeenStreets | None, default=None)
     calibration = Reads(Path | None, default=None)
     ruled_out = Reads(tuple[Track, ...], default=())
+    street_options = Reads(StreetOptions | None, default=None)
+    chart = Reads(Chart | None, default=None)
+    street_legs = Updates(int | None, default=None)
     belief = Writes(Belief)
     priors = Writes(PlacePriors)
 
@@ -131,15 +140,25 @@ class LocateLandmarks(Leaf):
     def step(self, agent: Agent) -> Outcome:
         if self._seed is None:
             self._seed = int(agent.rng.integers(2**32))
-        phrases = [landmark.phrase for landmark in self.landmarks]
-        legs = legs_to(phrases, legs_of(self.plan, is_road))
-        sights = Sights(self.objects, self.streets, self.ruled_out)
-        scale = Scale(self.args.block_m, self.args.stretch_m)
-        named = read_calibration(self.calibration).named
-        search = air_search(legs, agent.start, sights, named, scale, self._seed, self.args.stories)
-        self.belief = belief_of(search)
+        args, streets = self.args, self.street_options
+        scale = Scale(args.block_m, args.stretch_m)
+        score = self._score(agent)
+        search = Search(self.plan, agent.start, score, self._seed, streets, scale, args.stories)
+        self.belief = search.belief(self.street_legs)
+        if streets and self.street_legs != self.belief.street_legs:
+            self.street_legs = self.belief.street_legs
         self.priors = PlacePriors(tuple(guess.chance_at for guess in self.belief.guesses))
         return success(repr(self.belief))
+
+    def _score(self, agent: Agent) -> Score:
+        calibration, chart = read_calibration(self.calibration), self.chart
+        places = chart and KnownPlaces(
+            chart.findings.places, agent.start, calibration.encoder, whole=False
+        )
+        sights = Sights(self.objects, self.streets, self.ruled_out, places, chart)
+        legs = legs_to([each.phrase for each in self.landmarks], legs_of(self.plan, is_road))
+        trust = self.street_options.trust if self.street_options else Trust()
+        return Score(calibration, sights, legs, trust)
 
 
 class CheckCrops(Leaf):

@@ -4,6 +4,7 @@ import math
 
 from pydantic import Field, NonNegativeFloat
 
+from citynav_bt.belief.guesses import Belief
 from citynav_bt.belief.legs import keep_to_streets, legs_of
 from citynav_bt.belief.roads import is_road
 from citynav_bt.geometry import Action
@@ -45,7 +46,7 @@ class TakeOff(Leaf):
 
     plan = Reads(Plan, default=NO_PLAN)
     landmarks = Reads(Landmarks | None, default=None)
-    by_streets = Reads(bool, default=False)
+    belief = Reads(Belief, default=Belief(()))
     ground_z = Writes(float | None)
 
     def start(self, agent: Agent) -> None:
@@ -72,7 +73,7 @@ class TakeOff(Leaf):
         return lowest_z if lowest_z - ahead_z > LOWEST_ROOF_M else ahead_z
 
     def _unstated_m(self) -> float:
-        if self.by_streets:
+        if self.belief.keeps_to_streets(0):
             return self.args.street_m
         if keep_to_streets(legs_of(self.plan, is_road)):
             return self.args.over_streets_m

@@ -6,6 +6,9 @@ from pathlib import Path
 from pydantic import Field, NonNegativeFloat, PositiveFloat
 
 from citynav_bt.belief.hypothesis import Hypotheses
+from citynav_bt.belief.score import Trust
+from citynav_bt.belief.street_search import SearchOptions
+from citynav_bt.belief.streets import lay_plan
 from citynav_bt.geometry import Position, ground_distance
 from citynav_bt.instruction.plan import NO_PLAN, Plan
 from citynav_bt.leaves.leaf import (
@@ -134,13 +137,12 @@ class DijkstraTraverse(Leaf):
         )
 
     def _through_streets(self, agent: Agent, streets: StreetMap) -> Outcome:
-        from citynav_bt.belief.streets import lay_plan  # it imports torch
-
         args = self.args
         if self._tried:
             return failure("the map offers only a route that was already flown")
         calibration = Path(args.calibration).expanduser() if args.calibration else None
-        found = lay_plan(self.plan, streets, agent.start, args.search_options(), calibration)
+        options, trust = args.as_options(SearchOptions), args.as_options(Trust)
+        found = lay_plan(self.plan, streets, agent.start, options, calibration, trust)
         if not found:
             return failure("the plan goes nowhere")
         if strays_from(self.plan, agent.start, (*found[0].end, 0.0)):

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from pydantic import Field, PositiveFloat, PositiveInt
 
-from citynav_bt.belief.guesses import Belief
+from citynav_bt.belief.guesses import Belief, Guess
 from citynav_bt.geometry import Pose, Position, ground_distance
 from citynav_bt.instruction.plan import JUNCTION
 from citynav_bt.leaves.agent import Agent
@@ -21,7 +21,6 @@ from citynav_bt.leaves.leaf import (
     failure,
     success,
 )
-from citynav_bt.perception.extent import Extent
 from citynav_bt.planning.landmark import Landmarks
 from citynav_bt.planning.places import Place
 from citynav_bt.planning.route import Route
@@ -29,6 +28,14 @@ from citynav_bt.planning.route import Route
 
 def _nearest_m(path: Sequence[Pose], position: Position) -> float:
     return min(ground_distance(pose.position, position) for pose in path)
+
+
+def _missed_m(path: Sequence[Pose], guess: Guess) -> float:
+    """Return how near a path came to a landmark's likeliest object, or to the spot said by it."""
+    suspect = guess.suspects[0]
+    if guess.leg.place.relation:
+        return _nearest_m(path, (*suspect.placement.path[-1], 0.0))
+    return float(suspect.track.extent.gaps_m(np.array([(it.x, it.y) for it in path])).min())
 
 
 class AdvanceLandmarks(Leaf):
@@ -87,11 +94,7 @@ class Reconsider(Leaf):
             suspect = guess.suspects[0]
             if guess.leg.is_a_thing and suspect.track.chance < self.args.min_likeness:
                 continue
-            spot = suspect.placement.path[-1] if guess.leg.place.relation else None
-            flown = np.array([pose.position[:2] for pose in agent.drone.path])
-            missed_m = (
-                (Extent.at((*spot, 0.0)) if spot else suspect.track.extent).gaps_m(flown).min()
-            )
+            missed_m = _missed_m(agent.drone.path, guess)
             if missed_m > self.args.passed_m and agent.drone.actions_left >= self.args.reserve:
                 self._gone_back_to.add(landmark)
                 self.progress = landmark

@@ -1,24 +1,16 @@
-"""Leaves that weigh the hypotheses along streets against those through the air."""
+"""Leaves that give `LocateLandmarks` streets to propose hypotheses along."""
 
 import math
-from dataclasses import replace
-from pathlib import Path
 
-from pydantic import Field, NonNegativeFloat, PositiveFloat
-from scipy.special import expit, logit
+import numpy as np
+from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
 
+from citynav_bt.belief.findings import Findings, at_junctions
 from citynav_bt.belief.guesses import Belief
-from citynav_bt.belief.partial_map import StreetBelief
-from citynav_bt.belief.roads import is_road
-from citynav_bt.belief.step_words import (
-    ALONG_STREETS,
-    THROUGH_THE_AIR,
-    speaks_of_streets,
-    words_score,
-)
-from citynav_bt.belief.street_plans import StreetOdds, landmarks_passed
-from citynav_bt.calibration import read_calibration
-from citynav_bt.instruction.plan import Plan
+from citynav_bt.belief.partial_map import Chart, MapOptions, chart_of
+from citynav_bt.belief.score import Trust
+from citynav_bt.belief.seen_streets import StreetOptions
+from citynav_bt.belief.street_search import SearchOptions
 from citynav_bt.leaves.leaf import (
     SUCCESS,
     Agent,
@@ -27,98 +19,110 @@ from citynav_bt.leaves.leaf import (
     LeafArgs,
     Outcome,
     Reads,
-    Updates,
     Writes,
     failure,
     success,
 )
+from citynav_bt.leaves.street_args import StreetSearchArgs
+from citynav_bt.memory.street_notes import StreetNotes
+from citynav_bt.perception.signs import SeenSigns
+from citynav_bt.perception.street_graph import StreetGraph
+from citynav_bt.perception.streets import SeenStreets
+from citynav_bt.planning.places import Place
 
 
-class WeighClues(Leaf):
-    """Scores the plan's words along streets and through the air, before anything is seen."""
+class ProposeStreets(Leaf):
+    """Has `LocateLandmarks` propose hypotheses that set out along streets, beside the others.
 
-    class Args(LeafArgs):
+    Use it with `ChartStreets` and `FollowStreets`.
+    """
+
+    class Args(StreetSearchArgs):
         street_chance: float = Field(
-            0.3, gt=0, lt=1, description="That a plan keeps to the streets, whatever it says."
+            0.3, gt=0, lt=1, description="That a plan sets out along streets, whatever it says."
         )
+        leaving_chance: float = Field(
+            0.1, ge=0, lt=1, description="That it then leaves them for the air, before its end."
+        )
+        margin: NonNegativeFloat = Field(
+            3, description="The log odds that it takes to change where the streets are left."
+        )
+        beam_depth: PositiveFloat = Field(
+            8, description="How much less than the best a place in the beam may score."
+        )
+        name_odds: NonNegativeFloat = Field(
+            20, description="The odds that a name in the plan is read, on the right route."
+        )
+        kind_odds: NonNegativeFloat = Field(1, description="The same for a thing with no name.")
 
-    plan = Reads(Plan)
-    belief = Reads(Belief)
-    calibration = Reads(Path | None, default=None)
-    street_odds = Writes(StreetOdds)
-    by_streets = Writes(bool)
+    street_options = Writes(StreetOptions)
 
     def step(self, agent: Agent) -> Outcome:
-        named = read_calibration(self.calibration).named
-        streets, air = (
-            words_score(self.plan, is_road, named[way]) for way in (ALONG_STREETS, THROUGH_THE_AIR)
-        )
-        words = float(logit(self.args.street_chance)) + streets - air
-        if not speaks_of_streets(self.plan, is_road):
-            words = -math.inf  # none is proposed
-        self.street_odds = odds = StreetOdds(words, self.belief.support)
-        self.by_streets = odds.total >= 0 and bool(self.belief.guesses)
-        return success(repr(odds))
+        args = self.args
+        search = args.as_options(SearchOptions, radius_m=math.inf)
+        trust = args.as_options(Trust)
+        self.street_options = args.as_options(StreetOptions, search=search, trust=trust)
+        return SUCCESS
 
 
 class MayGoByStreets(Condition):
-    """Succeeds when hypotheses along streets lead, or are likely enough to be worth proposing."""
+    """Succeeds when the way on is likely enough to keep to streets, for a look at them."""
 
     class Args(LeafArgs):
         min_chance: float = Field(
-            0.05, gt=0, le=1, description="By the words, and by how those through the air fare."
+            0.05, gt=0, le=1, description="By the words, and by how other hypotheses fare."
         )
 
     belief = Reads(Belief)
-    street_odds = Reads(StreetOdds)
-    by_streets = Reads(bool)
+    progress = Reads(int)
 
     def step(self, agent: Agent) -> Outcome:
-        odds = self.street_odds
-        chance = expit(odds.words - (self.belief.support - odds.air_unseen))
-        if self.by_streets or chance >= self.args.min_chance:
-            return SUCCESS
-        return failure(f"streets have a chance of {chance:.0%}")
+        chance = max(self.belief.street_chances[self.progress :], default=0.0)
+        ending = success if chance >= self.args.min_chance else failure
+        return ending(f"streets have a chance of {chance:.0%}")
 
 
-class WeighProposals(Leaf):
-    """Succeeds when the hypotheses along streets outweigh those through the air, on all seen.
+class ChartStreets(Leaf):
+    """Draws up the streets, names and lights that were seen or remembered, as a partial map.
 
-    Where they lose the lead, the landmarks that the drone has come by count as reached.
+    Past each frontier it has a made-up grid, so that a hypothesis may run on into the unseen.
     """
 
     class Args(LeafArgs):
-        margin: NonNegativeFloat = Field(
-            3, description="The log odds by which the others must win, for a change of course."
+        start_within_m: PositiveFloat = Field(
+            15, description="How far the start may be from the middle of a street."
         )
-        passed_m: PositiveFloat = Field(25, description="A place that it came this near is passed.")
+        block_m: PositiveFloat = Field(
+            80, description="The length of a block in streets that have not been seen."
+        )
+        read_m: PositiveFloat = Field(
+            24, description="Boards this far from every look are unread, so it sets their spacing."
+        )
+        light_sightings: PositiveInt = Field(
+            2, description="From how many places a light between junctions must be seen."
+        )
 
-    belief = Reads(Belief)
-    street_belief = Reads(StreetBelief | None, default=None)
-    street_odds = Updates(StreetOdds)
-    by_streets = Updates(bool)
-    progress = Updates(int)
+    streets = Reads(SeenStreets | None, default=None)
+    street_graph = Reads(StreetGraph)
+    looked_from = Reads(tuple[Place, ...], default=())
+    signs = Reads(SeenSigns | None, default=None)
+    street_notes = Reads(tuple[StreetNotes, ...] | None, default=None)
+    chart = Writes(Chart)
 
     def step(self, agent: Agent) -> Outcome:
-        args, led = self.args, self.by_streets
-        self.street_odds = odds = replace(
-            self.street_odds,
-            streets=self.street_belief.support if self.street_belief else -math.inf,
-            air=self.belief.support - self.street_odds.air_unseen,
+        own = self._findings()
+        layout = MapOptions(**self.args.model_dump(exclude={"light_sightings"}))
+        self.chart = chart = chart_of(own.with_notes(self.street_notes or ()), agent.start, layout)
+        if chart.streets is not None:
+            agent.street_notes = own.notes()
+        return success(repr(chart))
+
+    def _findings(self) -> Findings:
+        signs = self.signs or SeenSigns()
+        is_sure = signs.light_sightings >= self.args.light_sightings
+        return Findings(
+            self.street_graph,
+            (*signs.places, *(self.streets.greens if self.streets else ())),
+            signs.lights[is_sure | at_junctions(self.street_graph, signs.lights)],
+            np.reshape([each.position[:2] for each in self.looked_from], (-1, 2)),
         )
-        self.by_streets = odds.total >= (-args.margin if led else args.margin)
-        if self.by_streets:
-            return success(repr(odds))
-        if led:
-            passed = landmarks_passed(self.belief, agent.drone.path, args.passed_m)
-            self.progress = max(self.progress, passed)
-        return failure(repr(odds))
-
-
-class IsOnStreets(Condition):
-    """Succeeds while hypotheses along streets lead. They hold all the plan's steps."""
-
-    by_streets = Reads(bool, default=False)
-
-    def step(self, agent: Agent) -> Outcome:
-        return SUCCESS if self.by_streets else failure("hypotheses through the air lead")

@@ -21,7 +21,8 @@ class ForEachStep(ForEach):
             "start",
             description="`start` takes every step. The others take those that can be flown as "
             "stated after `TakeOff`, or after the landmark last reached, up to the next place that "
-            "has to be found. They leave a last landing to `Land`.",
+            "has to be found. They leave a last landing to `Land`, and steps along streets to "
+            "`FollowStreets`.",
         )
 
     plan = Reads(Plan)
@@ -33,11 +34,11 @@ class ForEachStep(ForEach):
     @classmethod
     def passes(cls, args: Args, read: dict[str, Any]) -> Iterator[dict[str, object]]:
         plan: Plan = read["plan"]
-        steps, legs = list(plan.steps), [guess.leg for guess in read["belief"].guesses]
-        if args.after == "take_off":
-            steps = steps_due(plan, legs, 0)
-        elif args.after == "landmark":
-            steps = steps_due(plan, legs, read["progress"]) if read["progress"] else []
+        belief: Belief = read["belief"]
+        steps, reached = list(plan.steps), read["progress"] if args.after == "landmark" else 0
+        if args.after != "start":
+            is_due = (reached or args.after == "take_off") and not belief.keeps_to_streets(reached)
+            steps = steps_due(plan, [it.leg for it in belief.guesses], reached) if is_due else []
         for step in steps:
             yield {"plan_step": step, "step_kind": kind_of(step, plan)}
 

@@ -93,7 +93,7 @@ class _LegPlanner(Leaf):
 
 
 class FollowDirections(_LegPlanner):
-    """Plans a route toward the next landmark if that is a junction, or the end of a stretch.
+    """Plans a route toward the next landmark if that is a junction, a board or a stretch's end.
 
     Until it is sure of the place, it flies only a part of the way, so as to look again.
     """
@@ -109,7 +109,7 @@ class FollowDirections(_LegPlanner):
 
     def step(self, agent: Agent) -> Outcome:
         ahead = self.belief.guesses[self.progress :]
-        if not ahead or ahead[0].leg.is_a_thing:
+        if not ahead or (ahead[0].leg.is_a_thing and not ahead[0].is_at_a_board):
             return failure("the next landmark is a thing")
         guess = ahead[0]
         is_sure = guess.best_chance >= self.args.sure
@@ -161,7 +161,9 @@ class ApproachLandmark(_LegPlanner):
             "searches on rather than take a poor likeness.",
         )
         places: PositiveInt = Field(2, description="It is confirmed when seen from this many.")
-        within_m: PositiveFloat = Field(85, description="One of them must be this near.")
+        within_m: PositiveFloat = Field(
+            85, description="One must be this near: less for a poor likeness, more for a sure one."
+        )
         standoff_m: NonNegativeFloat = Field(
             0, description="How far short of the place that the plan names the route ends."
         )

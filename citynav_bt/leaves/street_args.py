@@ -1,13 +1,13 @@
 """The arguments of the search along streets, mapped or seen."""
 
-from typing import TYPE_CHECKING
+from dataclasses import fields
+from typing import TypeVar
 
 from pydantic import Field, PositiveFloat
 
 from citynav_bt.leaves.leaf import LeafArgs
 
-if TYPE_CHECKING:
-    from citynav_bt.belief.street_search import SearchOptions
+Options = TypeVar("Options")
 
 
 class StreetSearchArgs(LeafArgs):
@@ -19,8 +19,7 @@ class StreetSearchArgs(LeafArgs):
         0.08, description="Along streets: the usual relative error of a length given in metres."
     )
 
-    def search_options(self) -> "SearchOptions":
-        """Return the search's options, from each argument that has the name of one."""
-        from citynav_bt.belief.street_search import SearchOptions  # it imports torch
-
-        return SearchOptions(**self.model_dump(include=set(SearchOptions.__dataclass_fields__)))
+    def as_options(self, kind: type[Options], **others: object) -> Options:
+        """Return a dataclass, from each argument that has the name of one of its fields."""
+        names = {field.name for field in fields(kind)}  # type: ignore[arg-type]
+        return kind(**self.model_dump(include=names), **others)

@@ -1,19 +1,18 @@
-"""Leaves that lay a plan along the streets that the camera has shown, and follow them."""
+"""Leaves that look at streets, and follow them."""
 
 import math
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
-from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
+from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt
 
-from citynav_bt.belief.findings import Findings, at_junctions, notes_near
+from citynav_bt.belief.findings import notes_near
+from citynav_bt.belief.guesses import Belief
 from citynav_bt.belief.hypothesis import Hypotheses
-from citynav_bt.belief.partial_map import MapOptions, StreetBelief, partial_map, unseen_town
-from citynav_bt.belief.plain_things import as_places, plain_things, spot_to_search
-from citynav_bt.geometry import STEP_M, Pose, Position
+from citynav_bt.belief.plain_things import plain_things, spot_to_search
+from citynav_bt.belief.step_words import steps_of
+from citynav_bt.geometry import STEP_M, Position
 from citynav_bt.instruction.heights import height_after
 from citynav_bt.instruction.plan import Plan, Step
 from citynav_bt.leaves.leaf import (
@@ -29,18 +28,16 @@ from citynav_bt.leaves.leaf import (
     success,
 )
 from citynav_bt.leaves.signs import ReadSigns
-from citynav_bt.leaves.street_args import StreetSearchArgs
 from citynav_bt.memory.street_notes import StreetNotes
-from citynav_bt.memory.streets import Floats, PartialMap
+from citynav_bt.memory.streets import Floats
 from citynav_bt.perception import ObjectMap
-from citynav_bt.perception.signs import SeenSigns
 from citynav_bt.perception.street_graph import StreetGraph
 from citynav_bt.perception.streets import SeenStreets
 from citynav_bt.planning.landmark import Landmark, Landmarks
 from citynav_bt.planning.places import Place
 from citynav_bt.planning.route import Route, Visit
 from citynav_bt.planning.search import Gaze
-from citynav_bt.planning.street_looks import LookOptions, next_leg, step_at
+from citynav_bt.planning.street_looks import LookOptions, landmarks_passed, next_leg, step_at
 from citynav_bt.sim.simulator import CannotTiltError
 
 Notes = tuple[StreetNotes, ...]
@@ -107,7 +104,8 @@ class ReadSignsOnTheWay(ReadSigns):
         )
         every_m: PositiveFloat = Field(9, description="How far it must be from all earlier looks.")
 
-    by_streets = Reads(bool, default=False)
+    belief = Reads(Belief, default=Belief(()))
+    progress = Reads(int, default=0)
     looked_from = Reads(tuple[Place, ...], default=())
 
     def __init__(self) -> None:
@@ -116,85 +114,11 @@ class ReadSignsOnTheWay(ReadSigns):
     def step(self, agent: Agent) -> Outcome:
         here = agent.pose.position
         earlier = [*self._read_from, *(each.position for each in self.looked_from)]
-        if not self.by_streets or any(math.dist(here, at) < self.args.every_m for at in earlier):
+        is_read = any(math.dist(here, at) < self.args.every_m for at in earlier)
+        if is_read or not self.belief.keeps_to_streets(self.progress):
             return SUCCESS
         self._read_from.append(here)
         return super().step(agent)
-
-
-class LayOnStreets(Leaf):
-    """Weighs the whole plan against the streets, names, lights and things seen so far.
-
-    A hypothesis may run on into streets not yet seen. It fails where the start is in no street.
-    """
-
-    class Args(StreetSearchArgs):
-        start_within_m: PositiveFloat = Field(
-            15, description="How far the start may be from the middle of a street."
-        )
-        block_m: PositiveFloat = Field(
-            80, description="The length of a block in streets that have not been seen."
-        )
-        read_m: PositiveFloat = Field(
-            24, description="Boards this far from every look are unread, so it sets their spacing."
-        )
-        name_odds: NonNegativeFloat = Field(
-            20, description="The odds that a name in the plan is read, on the right route."
-        )
-        kind_odds: NonNegativeFloat = Field(1, description="The same for a thing with no name.")
-        light_sightings: PositiveInt = Field(
-            2, description="From how many places a light between junctions must be seen."
-        )
-        beam_depth: PositiveFloat = Field(8, description="How much less than the best they score.")
-        thing_chance: float = Field(
-            0.5, gt=0, le=1, description="How like its phrase a detected thing must be, to count."
-        )
-
-    plan = Reads(Plan)
-    streets = Reads(SeenStreets | None, default=None)
-    street_graph = Reads(StreetGraph)
-    looked_from = Reads(tuple[Place, ...], default=())
-    signs = Reads(SeenSigns | None, default=None)
-    street_notes = Reads(Notes | None, default=None)
-    calibration = Reads(Path | None, default=None)
-    objects = Reads(ObjectMap | None, default=None)
-    street_belief = Writes(StreetBelief | None)
-
-    def __init__(self) -> None:
-        self._unseen_support: dict[bool, float] = {}  # by whether the town has lights
-
-    def step(self, agent: Agent) -> Outcome:
-        own, self.street_belief = self._findings(), None
-        layout = MapOptions(**self.args.model_dump(include={"block_m", "read_m", "start_within_m"}))
-        streets = partial_map(own.with_notes(self.street_notes or ()), agent.start, layout)
-        belief = None if streets is None else self._weighed(streets, agent.start)
-        if belief is None:
-            return failure("the start is in no street" if streets is None else "it goes nowhere")
-        has_lights = bool(belief.streets.signals.any())
-        if has_lights not in self._unseen_support:
-            town = unseen_town(agent.start, layout, has_lights=has_lights)
-            self._unseen_support[has_lights] = (self._weighed(town, agent.start) or belief).support
-        support = belief.support - self._unseen_support[has_lights]
-        self.street_belief = replace(belief, support=support)
-        agent.street_notes = own.notes()
-        return success(repr(belief))
-
-    def _weighed(self, streets: PartialMap, start: Pose) -> StreetBelief | None:
-        from citynav_bt.belief.streets import weigh_streets  # it imports torch
-
-        options = replace(self.args.search_options(), radius_m=math.inf)
-        return weigh_streets(self.plan, streets, start, options, self.calibration)
-
-    def _findings(self) -> Findings:
-        signs = self.signs or SeenSigns()
-        is_sure = signs.light_sightings >= self.args.light_sightings
-        things = as_places(self.objects, self.args.thing_chance) if self.objects else ()
-        return Findings(
-            self.street_graph,
-            (*signs.places, *things, *(self.streets.greens if self.streets else ())),
-            signs.lights[is_sure | at_junctions(self.street_graph, signs.lights)],
-            np.reshape([each.position[:2] for each in self.looked_from], (-1, 2)),
-        )
 
 
 class AimAlongStreets(Leaf):
@@ -212,7 +136,8 @@ class AimAlongStreets(Leaf):
         most_looks: PositiveInt = Field(6, description="In an episode.")
 
     plan = Reads(Plan)
-    street_belief = Reads(StreetBelief | None)
+    belief = Reads(Belief)
+    objects = Reads(ObjectMap)
     plain_things = Writes(Landmarks)
     gaze = Writes(Gaze)
 
@@ -220,11 +145,11 @@ class AimAlongStreets(Leaf):
         self._looked_from: list[Position] = []
 
     def step(self, agent: Agent) -> Outcome:
-        args, belief, pose = self.args, self.street_belief, agent.pose
+        args, belief, pose = self.args, self.belief.streets, agent.pose
         things = plain_things(self.plan)
         if belief is None or not things or len(self._looked_from) >= args.most_looks:
             return failure("no plain thing is to be sought")
-        spot = spot_to_search(belief, things, (pose.x, pose.y), args.within_m)
+        spot = spot_to_search(belief, self.objects, things, (pose.x, pose.y), args.within_m)
         is_new = all(math.dist(pose.position, at) >= args.every_m for at in self._looked_from)
         if spot is None or not is_new:
             return failure("none is expected in sight")
@@ -237,7 +162,11 @@ class AimAlongStreets(Leaf):
 
 
 class FollowStreets(Leaf):
-    """Plans the way along the streets to the next look that is worth it, or else to the stop."""
+    """Plans the way along the streets to the next look that is worth it, or to their last stop.
+
+    It fails unless the likeliest hypotheses keep to streets from here. If they no longer do, the
+    landmarks that it has come by count as reached.
+    """
 
     class Args(LeafArgs):
         height_m: PositiveFloat = Field(8, description="Over the ground, unless the plan says.")
@@ -250,48 +179,55 @@ class FollowStreets(Leaf):
         doubling_m: PositiveFloat = Field(
             10, description="A look this far off is worth half of one right here."
         )
-        most_looks: PositiveInt = Field(32, description="After so many it goes to the best stop.")
+        most_looks: NonNegativeInt = Field(
+            32, description="After so many it goes to the best stop."
+        )
         actions: PositiveInt = Field(
             400, description="It takes no look that would put the stop past this many actions."
         )
         sure: float = Field(0.5, ge=0, le=1, description="A stop less likely counts as a guess.")
+        passed_m: PositiveFloat = Field(25, description="A place that it came this near is passed.")
 
     plan = Reads(Plan)
-    landmarks = Reads(Landmarks)
+    belief = Reads(Belief)
     streets = Reads(SeenStreets | None, default=None)
-    street_belief = Reads(StreetBelief | None, default=None)
+    progress = Updates(int)
     hypotheses = Writes(Hypotheses)
     route = Writes(Route)
 
     def __init__(self) -> None:
         self._tried: list[tuple[float, float]] = []
+        self._is_following = False
 
     def step(self, agent: Agent) -> Outcome:
-        args, belief = self.args, self.street_belief
-        if belief is None or self.streets is None:
-            return failure("the plan is not laid along streets")
+        args, whole, belief = self.args, self.belief, self.belief.streets
+        if belief is None or self.streets is None or not whole.keeps_to_streets(self.progress):
+            if self._is_following:
+                passed = landmarks_passed(whole, agent.drone.path, args.passed_m)
+                self.progress, self._is_following = max(self.progress, passed), False
+            return failure("the way on is through the air")
         actions = min(args.actions - len(agent.drone.path), agent.drone.actions_left)
         range_m = FORWARD_SHARE * STEP_M * actions * (len(self._tried) < args.most_looks)
         least = args.lost_chance if belief.lacks_its_name(self.plan) else args.min_chance
         options = LookOptions(min_chance=least, doubling_m=args.doubling_m, range_m=range_m)
         leg = next_leg(belief, (agent.pose.x, agent.pose.y), np.array(self._tried), options)
         self._tried.append(tuple(leg.line[-1]))
+        self._is_following = not leg.is_last
 
         # It keeps the height of the step that it is on, and takes up the last only at the stop.
         on = step_at(belief.stop if leg.is_last else belief.hypotheses[0], leg.line[-1])
         waypoints = self._over(self.streets, leg.line, self.plan.steps[: on + 1])
-        if leg.is_last:
-            stop = self._over(self.streets, leg.line[-1:], self.plan.steps)
-            waypoints = waypoints if stop == waypoints[-1:] else waypoints + stop
-        self.hypotheses = (
-            (belief.stop, *belief.hypotheses[1:]) if leg.is_last else belief.hypotheses
-        )
         if not leg.is_last:
-            self.route = Route(waypoints)
+            self.hypotheses, self.route = belief.hypotheses, Route(waypoints)
             return success(f"to look where the route passes with a chance of {leg.chance:.0%}")
+        steps = steps_of(self.plan, [it.leg for it in whole.guesses], whole.street_legs).steps
+        stop = self._over(self.streets, leg.line[-1:], steps)
+        waypoints = waypoints if stop == waypoints[-1:] else waypoints + stop
+        self.hypotheses = (belief.stop, *belief.hypotheses[1:])
+        self.route = Route(waypoints, (Visit(whole.street_legs - 1, waypoints[-1]),))
+        if whole.street_legs < len(whole.guesses):
+            return success(f"to leave the streets, {belief.stop!r}")
         agent.note_guess(leg.chance < args.sure or belief.stop.unseen_goal is not None)
-        last = [Visit(len(self.landmarks) - 1, waypoints[-1])] if self.landmarks else []
-        self.route = Route(waypoints, tuple(last))
         return success(f"to stop, {belief.stop!r}")
 
     def _over(self, streets: SeenStreets, line: Floats, steps: Sequence[Step]) -> Waypoints:

@@ -43,13 +43,6 @@ class StreetMap(SceneMemory):
         near = self._place_index.query(shapely.Point(centre[:2]), "dwithin", radius_m)
         return sorted(near.tolist())
 
-    def outline_points(self, place: int) -> Floats:
-        """Return points that stand for a place: itself, or some along its edge."""
-        outline = self.places[place].outline
-        spacing_m = max(OUTLINE_SPACING_M, outline.length / MOST_OUTLINE_POINTS)
-        points = shapely.get_coordinates(shapely.segmentize(outline.simplify(2.0), spacing_m))
-        return np.asarray(points[:: 1 + len(points) // (2 * MOST_OUTLINE_POINTS)])
-
     def overhead(self, spots: Floats) -> tuple[Floats, Floats]:
         """Return the headroom and the roof over the links that meet nearest to each spot."""
         nodes = self._index.query(np.column_stack([spots, np.zeros(len(spots))]))[1]
@@ -79,6 +72,13 @@ class PartialMap(StreetMap):
     def real(self) -> int:
         """How many of the nodes were seen."""
         return len(self.looked_m)
+
+
+def outline_points(place: Place) -> Floats:
+    """Return points that stand for a place: itself, or some along its edge."""
+    spacing_m = max(OUTLINE_SPACING_M, place.outline.length / MOST_OUTLINE_POINTS)
+    points = shapely.get_coordinates(shapely.segmentize(place.outline.simplify(2.0), spacing_m))
+    return np.asarray(points[:: 1 + len(points) // (2 * MOST_OUTLINE_POINTS)])
 
 
 @lru_cache(maxsize=1)

@@ -23,7 +23,7 @@ LIKELY = 0.4  # the chance at which a thing is followed
 
 @dataclass(frozen=True)
 class Confirmation:
-    """What it takes to confirm an object."""
+    """What it takes to confirm an object. One that is not plain must be seen from nearer."""
 
     places: int
     within_m: float

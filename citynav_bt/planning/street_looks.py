@@ -1,6 +1,7 @@
 """Where to fly next along the streets seen so far: to a look that is worth it, or to the stop."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,8 +10,10 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import dijkstra
 from scipy.spatial.distance import cdist
 
+from citynav_bt.belief.guesses import Belief
 from citynav_bt.belief.hypothesis import Hypothesis, Spot
 from citynav_bt.belief.partial_map import StreetBelief
+from citynav_bt.geometry import Pose
 from citynav_bt.memory.streets import SPACING_M, Floats, PartialMap
 
 STRAIGHT_WITHIN_M = 1.5
@@ -73,6 +76,20 @@ def next_leg(belief: StreetBelief, here: Spot, tried: Floats, options: LookOptio
 def step_at(hypothesis: Hypothesis, spot: Floats) -> int:
     """Return the first step whose path comes nearest to a spot."""
     return min(hypothesis.placements, key=lambda each: cdist(each.path, [spot]).min()).step
+
+
+def landmarks_passed(belief: Belief, path: Sequence[Pose], within_m: float) -> int:
+    """Return how many landmarks a path has come by in order, where each is likeliest to be.
+
+    The last is never counted, since the drone has yet to stop there.
+    """
+    flown = np.array([pose.position[:2] for pose in path])
+    for passed, guess in enumerate(belief.guesses[:-1]):
+        is_near = cdist(flown, [guess.likeliest.path[-1]])[:, 0] <= within_m
+        if not is_near.any():
+            return passed
+        flown = flown[is_near.argmax() :]
+    return max(len(belief.guesses) - 1, 0)
 
 
 def _next_to(streets: PartialMap, node: int) -> list[int]:

@@ -3,6 +3,7 @@
 import hashlib
 from pathlib import Path
 
+from citynav_bt.calibration import read_calibration
 from citynav_bt.errors import InputError
 from citynav_bt.leaves.belief import StartMap
 from citynav_bt.leaves.flying import TakeOff
@@ -34,7 +35,5 @@ def calibration_hashes(spec: TreeSpec) -> list[str]:
     arguments = [node.args for node in spec.nodes if isinstance(node.args, takers)]
     paths = [Path(each.calibration).expanduser() for each in arguments if each.calibration]
     for path in paths:
-        from citynav_bt.belief.score import load_score  # it imports torch
-
-        load_score(path)
+        read_calibration(path)
     return [hashlib.sha256(path.read_bytes()).hexdigest() for path in paths]

@@ -12,7 +12,7 @@ from rapidfuzz import fuzz, utils
 from citynav_bt.benchmark import SUCCESS_RADIUS_M, Episode, Trajectory
 from citynav_bt.geometry import ground_distance
 from citynav_bt.instruction.plan import JUNCTION, START
-from citynav_bt.trace.choices import last_laid, places_taken_for
+from citynav_bt.trace.choices import last_laid, left_streets, places_taken_for
 from citynav_bt.trace.format import Span, Trace, TracedPlan
 from citynav_bt.trace.truth import astray, is_on, meant_by
 
@@ -50,7 +50,10 @@ def steps_of(episode: Episode, flown: Trajectory, trace: Trace, stopped: bool) -
         accounted = _time_by_route(steps, trace, laid, flown)
     else:
         accounted = _time_by_landmarks(steps, trace)
-        _warn(steps, episode, trace)
+        left = left_streets(trace)
+        by_streets = set() if left is None else _time_by_route(steps, trace, left, flown)
+        accounted |= by_streets
+        _warn(steps[max(by_streets, default=-1) + 1 :], episode, trace)
     for each in trace.stated:
         if each.step < len(steps) and each.step not in accounted:
             steps[each.step].done_row = each.done_row

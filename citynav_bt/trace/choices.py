@@ -54,6 +54,12 @@ def last_laid(trace: Trace) -> int | None:
     return None
 
 
+def left_streets(trace: Trace) -> int | None:
+    """Return the last decision that made for where the plan leaves the streets."""
+    leaving = (n for n, decision in enumerate(trace.decisions) if _leaves_streets(decision, trace))
+    return max(leaving, default=None)
+
+
 def last_streets(trace: Trace) -> list[tuple[tuple[int, int], ...]]:
     """Return the centre lines that were known when the flight ended."""
     return [it.spots for it in trace.findings if it.kind == "street" and it.until is None]
@@ -64,9 +70,14 @@ def is_last_resort(decision: Decision) -> bool:
     return any(leaf.type == "PlanBestGuess" and leaf.writes for leaf in decision.leaves)
 
 
+def _leaves_streets(decision: Decision, trace: Trace) -> bool:
+    visits = decision.route.visits if decision.route and decision.by_camera else ()
+    return any(visit.landmark + 1 < len(trace.landmarks) for visit in visits)
+
+
 def _chosen(decision: Decision, trace: Trace) -> Iterator[Choice]:
     """Yield the object that a decision made for, then the landmarks on the way there."""
-    if decision.hypotheses:  # it chose a whole route
+    if decision.hypotheses and not _leaves_streets(decision, trace):  # it chose a whole route
         return
     if target := decision.oroi or decision.inspected:
         yield Choice(target.phrase, target.position, target.landmark)
@@ -79,7 +90,8 @@ def _chosen(decision: Decision, trace: Trace) -> Iterator[Choice]:
         is_listed = 0 <= visit.landmark < len(trace.landmarks)
         landmark = trace.landmarks[visit.landmark] if is_listed else _UNLISTED
         choice = Choice(landmark.phrase, visit.position, visit.landmark, spot=visit.spot)
-        yield choice if landmark.sought else replace(choice, kind="place")
+        is_an_object = landmark.sought and not decision.hypotheses
+        yield choice if is_an_object else replace(choice, kind="place")
 
 
 def _last_resort(

@@ -9,7 +9,6 @@ from typing import Literal, cast
 
 from citynav_bt.belief.guesses import Belief, Suspect
 from citynav_bt.belief.hypothesis import Hypotheses, Hypothesis
-from citynav_bt.belief.partial_map import StreetBelief
 from citynav_bt.instruction.plan import Plan
 from citynav_bt.instruction.plan import Step as PlanStep
 from citynav_bt.memory.street_notes import StreetNotes
@@ -102,8 +101,6 @@ class Tracer(Observer):
                 case Belief():
                     step.suspects = kept_suspects(value)
                     self._take_belief(value)
-                case StreetBelief():
-                    step.by_camera = True
                 case StreetGraph():
                     step.findings[key] = streets_in(value)
                 case SeenSigns():
@@ -120,6 +117,7 @@ class Tracer(Observer):
                     self._plan, self._plan_steps = kept_plan(value), value.steps
                 case (Hypothesis(), *_):
                     step.hypotheses = tuple(map(kept_hypothesis, cast(Hypotheses, value)))
+                    step.by_camera = node.type == "FollowStreets"
                 case int() if key == "progress":
                     self._progress = value
                 case tuple() if is_landmarks(value) and node.type != "AimAlongStreets":

@@ -12,18 +12,19 @@ from random import Random
 import numpy as np
 import torch
 
-from citynav_bt.belief.score import Score
 from citynav_bt.belief.stages import stages_of
-from citynav_bt.belief.street_search import SearchOptions, StreetSearch
+from citynav_bt.belief.street_search import SearchOptions
+from citynav_bt.belief.streets import map_search
 from citynav_bt.belief.ways import ways_of
 from citynav_bt.benchmark import Episode
+from citynav_bt.calibration import Calibration
 from citynav_bt.geometry import Pose
 from citynav_bt.instruction.plan import JUNCTION, Plan, Step
 from citynav_bt.memory.graph import spatial_index
 from citynav_bt.memory.streets import Floats, StreetMap
-from citynav_bt.models.phrases import phrase_encoder
 from citynav_bt.training.lattices import Batch, Lattice, pruned
 from citynav_bt.training.made_up_routes import made_up_errand, made_up_route
+from citynav_bt.training.networks import Networks, averaged
 
 # Further cases, as shares of the episodes.
 BARE_GOALS = 0.3  # of those that end at a name, told by that name alone
@@ -86,23 +87,27 @@ def _said_twice(plan: Plan, index: int) -> Plan:
 def fit_calibration(
     cases: Sequence[Case],
     streets: StreetMap,
-    encoder: str,
+    kept: Calibration,
     seed: int = 0,
     watch: Callable[[float], None] = lambda share_done: None,
-) -> Score:
-    """Return a fitted score. Early rounds take few cases, and only steer the later searches."""
+) -> Calibration:
+    """Return a calibration with its networks fitted afresh.
+
+    Early rounds take few cases, and only steer the later searches.
+    """
     torch.manual_seed(seed)
     rng = Random(seed)
-    score = Score(encoder)
+    calibration = replace(kept, networks=averaged([Networks()]))
     rounds = [(min(len(cases), 120), 1), (min(len(cases), 300), 1), (len(cases), MEMBERS)]
     done, total = 0, sum(count for count, _ in rounds)
     for count, members in rounds:
         lattices = []
         for case in rng.sample(cases, count):
-            lattices.append(search_case(case, streets, score))
+            lattices.append(search_case(case, streets, calibration))
             watch((done := done + 1) / total)
-        score = averaged([fitted(lattices, encoder, rng) for _ in range(members)])
-    return score
+        networks = averaged([fitted(lattices, rng) for _ in range(members)])
+        calibration = replace(calibration, networks=networks)
+    return calibration
 
 
 @lru_cache(maxsize=1)
@@ -110,10 +115,9 @@ def _without_lights(streets: StreetMap) -> StreetMap:
     return replace(streets, signals=np.zeros_like(streets.signals))
 
 
-def search_case(case: Case, streets: StreetMap, score: Score) -> Lattice:
+def search_case(case: Case, streets: StreetMap, calibration: Calibration) -> Lattice:
     streets = _without_lights(streets) if case.lights_hidden else streets
-    embed = phrase_encoder(score.encoder)
-    search = StreetSearch(streets, case.start, embed, score, SearchOptions(beam=24))
+    search = map_search(streets, case.start, SearchOptions(beam=24), calibration)
     ways = search.ways
     nearby = streets.nodes_within(case.start.position, SearchOptions().radius_m)
     arcs = ways.leaving_all(nearby)
@@ -122,37 +126,21 @@ def search_case(case: Case, streets: StreetMap, score: Score) -> Lattice:
     layers = search.layers(case.plan, favoured=set(arcs[gaps_m < ON_ROUTE_M].tolist()))
     ends = ways.spots[[ways.node(stand) for stand in layers[-1].stands]]
     misses = np.linalg.norm(ends - case.route[-1], axis=1) / GOAL_SPREAD_M
-    return pruned(layers, np.maximum(-(misses**2) / 2, -50))
+    return pruned(layers, search.score, np.maximum(-(misses**2) / 2, -50))
 
 
-def fitted(lattices: list[Lattice], encoder: str, rng: Random) -> Score:
+def fitted(lattices: list[Lattice], rng: Random) -> Networks:
     lattices = rng.sample(lattices, len(lattices))
     batches = [Batch(lattices[at : at + BATCH]) for at in range(0, len(lattices), BATCH)]
     steps = max(EPOCHS * len(batches), 150)
-    score = Score(encoder)
-    optimiser = torch.optim.AdamW(score.parameters(), RATE, weight_decay=DECAY)
+    networks = Networks()
+    optimiser = torch.optim.AdamW(networks.parameters(), RATE, weight_decay=DECAY)
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, RATE, steps, pct_start=0.1)
     for step in range(steps):
         if step % len(batches) == 0:
             rng.shuffle(batches)
         optimiser.zero_grad()
-        torch.autograd.backward(batches[step % len(batches)].loss(score))
+        torch.autograd.backward(batches[step % len(batches)].loss(networks))
         optimiser.step()
         schedule.step()
-    return score.requires_grad_(False)
-
-
-def averaged(members: list[Score]) -> Score:
-    """Return one wider score whose every judge gives the mean of the members'."""
-    score = Score(members[0].encoder, len(members))
-    weights = {}
-    for name in members[0].state_dict():
-        parts = [member.state_dict()[name] for member in members]
-        if name.endswith("output.bias"):
-            weights[name] = torch.stack(parts).mean(dim=0)
-        elif name.endswith("output.weight"):
-            weights[name] = torch.cat(parts, dim=1) / len(members)
-        else:
-            weights[name] = torch.cat(parts)
-    score.load_state_dict(weights)
-    return score.requires_grad_(False)
+    return networks

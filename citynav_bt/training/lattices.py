@@ -10,9 +10,13 @@ from scipy.special import logsumexp
 from torch import Tensor
 
 from citynav_bt.belief.lattice import Layer, move_weights
-from citynav_bt.belief.score import Evidence, Score
+from citynav_bt.belief.moves import Moves
+from citynav_bt.belief.place_clues import Matches
+from citynav_bt.belief.score import Score
+from citynav_bt.belief.stretches import length_likelihood, stretch_features
 from citynav_bt.memory.graph import Nodes
 from citynav_bt.memory.streets import Floats
+from citynav_bt.training.networks import Evidence, Networks
 
 HOPELESS = 1e-3  # an episode that is misread or miswritten can cost no more than this chance does
 MOVES_KEPT = 150  # of each layer, for each of: any hypothesis, and those that reach the goal
@@ -36,7 +40,7 @@ class _Moves:
     evidence: Evidence
 
 
-def pruned(layers: list[Layer], rewards: Floats) -> Lattice:
+def pruned(layers: list[Layer], score: Score, rewards: Floats) -> Lattice:
     """Keep the moves that matter most, with the goal known and without."""
     wanted = [np.zeros(len(layer.scores), dtype=bool) for layer in layers]
     for ending in (rewards, np.zeros(len(rewards))):
@@ -46,23 +50,33 @@ def pruned(layers: list[Layer], rewards: Floats) -> Lattice:
     return Lattice(
         [each.sources[kept] for each, kept in zip(layers, wanted, strict=True)],
         [each.targets[kept] for each, kept in zip(layers, wanted, strict=True)],
-        [_some_of(each.evidence, kept) for each, kept in zip(layers, wanted, strict=True)],
+        [_evidence(each, kept, score) for each, kept in zip(layers, wanted, strict=True)],
         rewards,
     )
 
 
-def _some_of(evidence: Evidence, wanted: np.ndarray) -> Evidence:
-    rows = torch.from_numpy(wanted)
-    clues = rows[evidence.clue_rows]
-    matches = clues[evidence.match_clues]
+def _evidence(layer: Layer, wanted: np.ndarray, score: Score) -> Evidence:
+    """Return what the networks were shown of some of a layer's moves."""
+    if layer.stage and isinstance(layer.judged, Moves):
+        moves = layer.judged.only(np.flatnonzero(wanted))
+        assert moves.survey is not None
+        judge, matches = "stretch", score.matches(layer.stage, moves)
+        features = stretch_features(layer.stage, moves.survey, moves.lights_known)
+        spread = score.trust.length_spread
+        stated = length_likelihood(layer.stage.step, moves.survey.flown_m, spread)
+    else:
+        features = np.asarray(layer.judged)[wanted]
+        judge, matches, stated = "turn", None, np.zeros(len(features))
+    none = np.zeros(0, dtype=np.int64)
+    matches = matches or Matches(np.zeros(0, np.float32), none, none, np.zeros(0))
     return Evidence(
-        evidence.judge,
-        evidence.features[rows].half(),
-        evidence.stated[rows],
-        evidence.matches[matches].half(),
-        (clues.cumsum(0) - 1)[evidence.match_clues[matches]],
-        (rows.cumsum(0) - 1)[evidence.clue_rows[clues]],
-        evidence.clue_signs[clues],
+        judge,
+        torch.from_numpy(features).half(),
+        torch.from_numpy(stated).float(),
+        torch.from_numpy(matches.features).half(),
+        torch.from_numpy(matches.clues),
+        torch.from_numpy(matches.moves),
+        torch.from_numpy(matches.signs).float(),
     )
 
 
@@ -100,8 +114,8 @@ class Batch:
         rewards = torch.from_numpy(lattice.rewards[known]).float()
         return [torch.arange(first, self._stands), torch.full((len(known),), number), rewards]
 
-    def loss(self, score: Score) -> Tensor:
-        scores = torch.cat([score(evidence) for evidence in self._evidence])
+    def loss(self, networks: Networks) -> Tensor:
+        scores = torch.cat([networks(evidence) for evidence in self._evidence])
         # One stand more is never reached, and is the source of moves whose own was pruned.
         forward = torch.where(torch.arange(self._stands + 1) < self._count, 0.0, -1e4)
         for rows, sources, stands, targets in self._depths:

@@ -9,11 +9,11 @@ from random import Random
 
 import numpy as np
 
-from citynav_bt.belief.stretches import survey
+from citynav_bt.belief.street_surveys import surveyed
 from citynav_bt.belief.ways import Stand, Ways
 from citynav_bt.geometry import Pose, wrap_angle
 from citynav_bt.instruction.plan import JUNCTION, Place, Plan, Step
-from citynav_bt.memory.streets import Floats
+from citynav_bt.memory.streets import Floats, outline_points
 
 REACH_M = 500.0
 LENGTH_SPREAD = 0.06
@@ -33,14 +33,15 @@ def made_up_route(ways: Ways, node: int, rng: Random) -> Made | None:
         steps.append(_turn(math.pi, ways.heading(stand), rng))
     for stretches_left in reversed(range(rng.randint(1, 3))):
         way = ways.straight_on(stand, REACH_M)[0]
-        along = survey(ways, way)
+        found = surveyed(ways, way)
+        along, passed = found.survey, found.nodes
         ends = np.flatnonzero(np.diff(along.counts[:, 0])).tolist()[:6]
         if not ends:
             return None
         to_its_end = way.dead_end and rng.random() < 0.6
         end = len(way.arcs) if to_its_end else rng.choice(ends) + 1
         if to_its_end:
-            is_tee = ways.degrees[along.nodes[end]] > 2 and rng.random() < 0.5
+            is_tee = ways.degrees[passed[end]] > 2 and rng.random() < 0.5
             tee = Place(what=JUNCTION, count=1, tee=True)
             steps.append(Step(do="go", to=tee) if is_tee else Step(do="go", to_end=True))
         elif rng.random() < 0.3:
@@ -49,7 +50,7 @@ def made_up_route(ways: Ways, node: int, rng: Random) -> Made | None:
             end = end if stretches_left else rng.randint(1, len(way.arcs))
             told_m = along.flown_m[end] * rng.lognormvariate(0, LENGTH_SPREAD)
             steps.append(Step(do="go", distance_m=told_m))
-        nodes += along.nodes[1 : end + 1].tolist()
+        nodes += passed[1 : end + 1].tolist()
         sideways = [arm for arm in ways.arms(int(way.arcs[end - 1])) if 1 < abs(arm[1]) < 2.2]
         if not (stretches_left and sideways):
             break
@@ -65,12 +66,13 @@ def made_up_errand(ways: Ways, node: int, rng: Random) -> Made | None:
     start = _pose_at(ways, Stand(rng.choice(ways.leaving(node)) ^ 1))
     gaps: dict[str, list[tuple[float, int]]] = {}
     for number in streets.places_within(start.position, NEAR_M):
-        gap_m = np.linalg.norm(streets.outline_points(number) - ways.spots[node], axis=1).min()
-        gaps.setdefault(streets.places[number].kinds[0], []).append((float(gap_m), number))
+        place = streets.places[number]
+        gap_m = np.linalg.norm(outline_points(place) - ways.spots[node], axis=1).min()
+        gaps.setdefault(place.kinds[0], []).append((float(gap_m), number))
     if not gaps:
         return None
     kind = rng.choice(sorted(gaps))
-    outline = streets.outline_points(min(gaps[kind])[1])
+    outline = outline_points(streets.places[min(gaps[kind])[1]])
     x, y = outline[np.linalg.norm(outline - ways.spots[node], axis=1).argmin()]
     goal = streets.nearest((x, y, 0.0), BESIDE_M)
     plan = Plan(steps=(Step(do="go", to=Place(what=kind)),))

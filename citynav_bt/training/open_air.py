@@ -13,13 +13,15 @@ from scipy.optimize import minimize
 from scipy.spatial.distance import cdist
 from scipy.special import expit, logit, logsumexp, softmax
 
-from citynav_bt.belief.air_search import FEATURES
+from citynav_bt.belief.air_search import Scale, air_search
 from citynav_bt.belief.legs import Leg, legs_of
-from citynav_bt.belief.open_air import Scale, Sights, air_search
 from citynav_bt.belief.roads import is_road
 from citynav_bt.belief.score import Score
+from citynav_bt.belief.sights import Sights
+from citynav_bt.belief.stories import FEATURES
 from citynav_bt.belief.whereabouts import Floats, Habits, Whereabouts, dreamer_for
 from citynav_bt.benchmark import Episode
+from citynav_bt.calibration import Calibration
 from citynav_bt.instruction.agreement import same_phrase
 from citynav_bt.instruction.plan import Plan
 from citynav_bt.planning.stated import steps_due
@@ -47,13 +49,13 @@ class Stories:
     fits: Floats  # the log of how right each story (column) is about each leg
 
 
-def stories_at(stop: Stop, score: Score) -> Stories | None:
+def stories_at(stop: Stop, calibration: Calibration) -> Stories | None:
     """Return the belief's stories at a stop of a teacher flight, if its plan has a leg."""
     episode, legs = stop.episode, legs_of(stop.plan, is_road)
     if not legs or episode.reference is None:
         return None
-    sights = Sights(stop.objects, stop.streets)
-    told = air_search(legs, episode.start, sights, score.named, Scale(), 0).stories()
+    score = Score(calibration, Sights(stop.objects, stop.streets), legs)
+    told = air_search(episode.start, score, Scale(), 0).stories().told
     ends, fits = _true_ends(episode, legs, stop.plan), []
     for number, leg in enumerate(told):
         if number in ends:

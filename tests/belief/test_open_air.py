@@ -9,8 +9,10 @@ import numpy as np
 import pytest
 
 from citynav_bt.belief.legs import legs_of
-from citynav_bt.belief.open_air import Scale, Sights, air_search, belief_of
 from citynav_bt.belief.roads import is_road
+from citynav_bt.belief.score import Score
+from citynav_bt.belief.search import Search
+from citynav_bt.belief.sights import Sights
 from citynav_bt.calibration import read_calibration
 from citynav_bt.geometry import Pose
 from citynav_bt.instruction.plan import Plan
@@ -31,14 +33,19 @@ class Thing:
     log_odds: float = 3
 
 
-def believed(steps, things=(), junctions=(), start=START, missed=0.1, lines=()):
+def objects_of(things, missed=0.1, start=START, sought=()):
     objects = ObjectMap(start.position)
+    objects.phrases += sought
     objects.coverage.chance_missed = lambda places: np.full(len(places), missed)
     for thing in things:
         objects.remember(thing.what, (thing.x, thing.y, 0), thing.log_odds)
         grid = np.meshgrid(*(np.linspace(-m, m, 3 + int(m / 5)) for m in thing.half_m))
         footprint = np.reshape(grid, (2, -1)).T + np.array([thing.x, thing.y])
         objects.tracks(thing.what)[-1].extent = Extent(footprint, -thing.height_m, thing.height_m)
+    return objects
+
+
+def believed(steps, things=(), junctions=(), start=START, missed=0.1, lines=()):
     streets = SimpleNamespace(
         graph=StreetGraph(
             tuple(
@@ -50,10 +57,12 @@ def believed(steps, things=(), junctions=(), start=START, missed=0.1, lines=()):
         is_off_street=lambda places: np.zeros(len(places), dtype=bool),
         unseen=lambda places: np.full(len(places), missed),
     )
-    legs = legs_of(Plan.model_validate({"steps": steps}), is_road)
-    return belief_of(
-        air_search(legs, start, Sights(objects, streets), read_calibration().named, Scale(), 0)
-    )
+    plan = Plan.model_validate({"steps": steps})
+    legs = legs_of(plan, is_road)
+    objects = objects_of(things, missed, start, [leg.place.what for leg in legs])
+    objects.phrases += [clue for leg in legs for clue in leg.clues]
+    score = Score(read_calibration(), Sights(objects, streets), legs)
+    return Search(plan, start, score, 0).belief()
 
 
 def go(what, **place):

@@ -1,16 +1,21 @@
 """Plans laid on streets of which only a part has been seen."""
 
 import math
-from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 import shapely
 
 from citynav_bt.belief.findings import Findings
-from citynav_bt.belief.partial_map import MapOptions, partial_map, unseen_town
-from citynav_bt.belief.street_search import SearchOptions
-from citynav_bt.belief.streets import weigh_streets
+from citynav_bt.belief.legs import legs_of
+from citynav_bt.belief.partial_map import MapOptions, chart_of, partial_map
+from citynav_bt.belief.place_clues import KnownPlaces
+from citynav_bt.belief.roads import is_road
+from citynav_bt.belief.score import Score
+from citynav_bt.belief.seen_streets import Laid, StreetOptions
+from citynav_bt.belief.sights import Sights
+from citynav_bt.calibration import read_calibration
 from citynav_bt.geometry import Pose
 from citynav_bt.instruction.plan import Plan
 from citynav_bt.osm import Place
@@ -38,7 +43,7 @@ def findings(looks, boards=(), lights=(), moved=as_is):
     nodes = [
         Node("frontier", tuple(it), (way,), 1) for it, way in zip(spots, headings, strict=True)
     ]
-    nodes[1] = replace(nodes[1], kind="junction")
+    nodes[1] = Node("junction", tuple(spots[1]), tuple(np.delete(headings, 1) + math.pi), 1)
     graph = StreetGraph(tuple(nodes), tuple(Link(it, spots[list(it)]) for it in LINKS), 8)
     places = [Place(name, (name.lower(),), shapely.Point(moved(at)[0])) for name, at in boards]
     return Findings(graph, tuple(places), moved(lights), moved(looks))
@@ -53,8 +58,26 @@ def plan(count=1, degrees=90, goal="Lundy's Bakery"):
     return Plan.model_validate({"steps": steps})
 
 
+def score_of(plan, found, start=START, objects=None):
+    calibration, chart = read_calibration(), chart_of(found, start, MapOptions())
+    places = KnownPlaces(found.places, start, calibration.encoder, whole=False)
+    streets = SimpleNamespace(
+        graph=found.graph,
+        block_m=None,
+        is_off_street=lambda spots: np.zeros(len(spots), dtype=bool),
+        unseen=lambda spots: np.maximum(chart.unread(spots), 0.1),
+    )
+    return Score(calibration, Sights(objects, streets, (), places, chart), legs_of(plan, is_road))
+
+
+def laid_on(plan, found, start=START):
+    score = score_of(plan, found, start)
+    return Laid(plan, start, score.sights.chart.streets, MapOptions(), score, StreetOptions())
+
+
 def believed(plan, found, start=START):
-    return weigh_streets(plan, partial_map(found, start, MapOptions()), start, SearchOptions())
+    laid = laid_on(plan, found, start)
+    return laid.belief(laid.ending_after(len(plan.steps))[0])
 
 
 def leg_from(belief, here, tried=NOWHERE, **options):
@@ -140,11 +163,11 @@ def test_a_pole_lights_its_junction_and_a_stray_one_lights_nothing():
 
 
 def test_a_name_in_its_place_supports_the_streets_and_its_absence_counts_against_them():
-    town = unseen_town(START, MapOptions(), has_lights=False)
-    unseen = weigh_streets(plan(), town, START, SearchOptions()).support
-    there, lacking = ([(name, (79, 90))] for name in ("Lundy's Bakery", "Harbour Savings"))
-    found, missed = (believed(plan(), findings(DOWN_THE_RIGHT_ARM, it)) for it in (there, lacking))
-    assert found.support > unseen > missed.support
+    found, missed = (
+        laid_on(plan(), findings(DOWN_THE_RIGHT_ARM, [(name, (79, 90))])).ending_after(3)[1]
+        for name in ("Lundy's Bakery", "Harbour Savings")
+    )
+    assert found > 0 > missed
 
 
 def test_a_start_in_no_street_has_no_map():

@@ -3,11 +3,10 @@
 import math
 
 import pytest
-import torch
 
-from citynav_bt.belief.score import SIZES, Evidence, load_score
 from citynav_bt.belief.street_search import SearchOptions
 from citynav_bt.belief.streets import lay_plan
+from citynav_bt.calibration import read_calibration
 from citynav_bt.errors import InputError
 from citynav_bt.geometry import Pose
 from citynav_bt.memory.streets import SPACING_M, street_map
@@ -149,23 +148,7 @@ def test_a_route_climbs_as_the_plan_says_and_over_a_building_in_its_way(tmp_path
     assert (route[0][2], min(over) < 140, max(over) > 160, route[-1][2]) == (-8, True, True, -14)
 
 
-def test_a_further_sighting_never_lowers_the_score():
-    torch.manual_seed(0)
-    features, matches = torch.rand(1, SIZES["stretch"][0]), torch.rand(6, SIZES["match"][0])
-    clue = torch.zeros(6, dtype=torch.long)
-    scores = [
-        float(
-            load_score()(
-                Evidence("stretch", features, torch.zeros(1), *seen, clue[:1], torch.ones(1))
-            )
-        )
-        for seen in ((matches[:count], clue[:count]) for count in range(7))
-    ]
-    assert scores == sorted(scores)
-    assert scores[-1] > scores[0]
-
-
 def test_a_file_that_is_no_calibration_is_refused_by_name(tmp_path):
     (tmp_path / "mine").write_text("weights")
     with pytest.raises(InputError, match=r"mine is not a whole calibration.*train calibration"):
-        load_score(tmp_path / "mine")
+        read_calibration(tmp_path / "mine")

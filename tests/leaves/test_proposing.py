@@ -1,4 +1,4 @@
-"""The default tree weighs the streets against the open air as it flies."""
+"""The default tree flies along streets, through the air, or first one and then the other."""
 
 import json
 import math
@@ -78,6 +78,18 @@ def test_streets_lose_their_lead_to_a_thing_that_stands_far_from_them(tmp_path):
 def test_a_height_holds_until_the_step_that_changes_it(tmp_path):
     town = Town([MAIN, SIDE], towers=(Tower("red", 72, 45),))
     steps = ({"do": "climb", "to_m": 16}, LIGHT, RIGHT, TOWER, {"do": "climb", "to_m": 4})
-    path = flown(tmp_path, town, *steps, settings=["clues.street_chance=0.999"])
+    path = flown(tmp_path, town, *steps, settings=["propose.street_chance=0.999"])
     assert np.allclose(path[(path[:, 0] > 10) & (path[:, 0] < 50), 2], -16, atol=1)
     assert path[-1, 2] == pytest.approx(-4, abs=1)
+
+
+def test_one_flight_keeps_to_the_streets_and_then_leaves_them_where_the_plan_does(tmp_path):
+    town = Town([MAIN, SIDE, [(-300, 120), (500, 120)]], towers=(Tower("red", 150, 185),))
+    up = {"do": "climb", "to_m": 30}
+    over = {"do": "go", "to": {"what": "red tower", "relation": "over"}}
+    path = flown(tmp_path, town, LIGHT, RIGHT, LIGHT, up, {"do": "turn", "degrees": -45}, over)
+    left_at = np.linalg.norm(path[:, :2] - (60, 120), axis=1).argmin()
+    assert math.dist(path[left_at, :2], (60, 120)) < 8
+    assert keeps_to_the_streets(path[:left_at])
+    assert math.dist(path[-1, :2], (150, 185)) < 10
+    assert path[-1, 2] <= -29

@@ -3,14 +3,14 @@
 import json
 import math
 from contextlib import closing
-from copy import deepcopy
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
 from citynav_bt import api
-from citynav_bt.belief.score import load_score
 from citynav_bt.benchmark import Episode, write_episodes
+from citynav_bt.calibration import read_calibration
 from citynav_bt.geometry import Pose
 from citynav_bt.osm import Start
 from tests.instruction.marked import plan_of
@@ -103,11 +103,10 @@ def test_stated_amounts_are_flown_with_a_map_too(steps, end):
 
 
 def test_a_refitted_calibration_is_not_resumed_and_needs_a_map():
-    Path("mine").write_bytes(load_score().to_bytes())
+    Path("mine").write_bytes(read_calibration().to_bytes())
     mine = {"set": ["route.calibration=mine"]}
     flown(episode(plan="the [light|light]"), **mine)
-    another = deepcopy(load_score())
-    another.notes["streets"] = "Fitted on something else."
+    another = replace(read_calibration(), notes={"streets": "Fitted on something else."})
     Path("mine").write_bytes(another.to_bytes())
     with pytest.raises(api.InputError, match=r"memory\.calibration"):
         flown(episode(plan="the [light|light]"), resume=True, **mine)

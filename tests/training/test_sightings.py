@@ -3,11 +3,10 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-import torch
 
 from citynav_bt import api
-from citynav_bt.belief.score import load_score
 from citynav_bt.benchmark import TrueLandmark, write_episodes
+from citynav_bt.calibration import read_calibration
 from citynav_bt.geometry import Action
 from citynav_bt.perception.evidence import probability, shipped_weights
 from citynav_bt.training.sightings import Example, fit_sightings
@@ -54,7 +53,7 @@ def test_a_fit_learns_its_scenes_and_keeps_the_other_parts(train, truth):
     fitted = train("--episodes", "a.json", "--episodes", "b.json", "--afresh")
     assert fitted.status == 0, fitted.err
     assert "map.calibration=calibration.safetensors" in fitted.out
-    mine, shipped = load_score(Path("calibration.safetensors")), load_score()
+    mine, shipped = read_calibration(Path("calibration.safetensors")), read_calibration()
     note = mine.notes["sighting"]
     assert "11 right and 11 wrong objects, from 6 episodes of a.json" in note
     weights = mine.named["sighting"]
@@ -62,7 +61,7 @@ def test_a_fit_learns_its_scenes_and_keeps_the_other_parts(train, truth):
     assert weights["boxes+rivals.score"] == shipped_weights()["boxes+rivals.score"]  # no example
     assert mine.notes["streets"] == shipped.notes["streets"]
     assert mine.named.keys() == shipped.named.keys()
-    assert all(map(torch.equal, mine.parameters(), shipped.parameters()))
+    np.testing.assert_equal(mine.networks, shipped.networks)
 
 
 def test_one_fit_can_go_on_from_another(train):
@@ -70,7 +69,7 @@ def test_one_fit_can_go_on_from_another(train):
     write("b.json", 11, true_landmarks=TRUTH)
     train("--episodes", "a.json", "--out", "a")
     assert train("--episodes", "b.json", "--start-from", "a", "--out", "b").status == 0
-    note = load_score(Path("b")).notes["sighting"]
+    note = read_calibration(Path("b")).notes["sighting"]
     assert note.index("b.json") < note.index("a.json") < note.index("city@2")
 
 

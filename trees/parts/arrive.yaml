@@ -2,4 +2,4 @@
 version: 1
 description: At a landmark, take up the plan's height and heading, and fly the steps that it states next.
 do:
-  - ForceSuccess: [Invert: [IsOnStreets], Arrive, Subtree: {tree: parts/fly-steps, after: landmark}]
+  - ForceSuccess: [Arrive, Subtree: {tree: parts/fly-steps, after: landmark}]

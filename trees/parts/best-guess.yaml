@@ -2,7 +2,6 @@
 version: 1
 description: Fly to where the plan is likeliest to end.
 do:
-  - Invert: [IsOnStreets]  # `FollowStreets` keeps its own actions for that
-  - PlanBestGuess
+  - Fallback: [FollowStreets: {most_looks: 0}, PlanBestGuess]
   - ReactiveSequence: [AvoidObstacles, FlyToWaypoint]
   - AdvanceLandmarks

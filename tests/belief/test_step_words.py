@@ -2,23 +2,16 @@ import math
 from types import SimpleNamespace
 
 import pytest
-from scipy.special import logit
 
 from citynav_bt.belief.hypothesis import Placement
+from citynav_bt.belief.legs import legs_of
 from citynav_bt.belief.plain_things import plain_things
-from citynav_bt.belief.step_words import (
-    ALONG_STREETS,
-    THROUGH_THE_AIR,
-    fit_words,
-    kinds_said,
-    speaks_of_streets,
-    words_score,
-)
-from citynav_bt.belief.street_plans import landmarks_passed
+from citynav_bt.belief.step_words import fit_words, kinds_said, street_priors
 from citynav_bt.calibration import read_calibration
 from citynav_bt.geometry import Pose
 from citynav_bt.instruction.plan import Plan
-from citynav_bt.leaves.proposing import WeighClues
+from citynav_bt.leaves.proposing import ProposeStreets
+from citynav_bt.planning.street_looks import landmarks_passed
 
 LIGHT = {"do": "go", "to": {"what": "junction", "signal": True}}
 JUNCTION = {"do": "go", "to": {"what": "junction", "count": 2}}
@@ -35,22 +28,30 @@ def is_road(phrase):
     return phrase == "road"
 
 
+def priors(*steps):
+    plan, args = plan_of(*steps), ProposeStreets.Args()
+    chances = args.street_chance, args.leaving_chance
+    return street_priors(plan, legs_of(plan, is_road), is_road, read_calibration().named, *chances)
+
+
 @pytest.mark.parametrize(
-    ("steps", "by_streets"),
+    ("steps", "street_legs"),
     [
-        ([LIGHT, LEFT, BARN], True),
-        ([JUNCTION, LEFT, SHOP], True),
-        ([JUNCTION, LEFT, JUNCTION, BARN], False),
-        ([SHOP], False),
-        ([{"do": "climb", "by_m": 30}, LIGHT, {"do": "land"}], False),
+        ([LIGHT, LEFT, BARN], 2),
+        ([JUNCTION, LEFT, SHOP], 3),
+        ([JUNCTION, LEFT, JUNCTION, BARN], 0),
+        ([SHOP], 0),
+        ([{"do": "climb", "by_m": 30}, LIGHT, {"do": "land"}], 0),
+        ([LIGHT, LEFT, LIGHT, {"do": "climb", "by_m": 30}, BARN, {"do": "land"}], 2),
     ],
 )
-def test_lights_and_names_weigh_for_streets_and_things_and_heights_against(steps, by_streets):
-    named, plan = read_calibration().named, plan_of(*steps)
-    streets, air = (
-        words_score(plan, is_road, named[it]) for it in (ALONG_STREETS, THROUGH_THE_AIR)
-    )
-    assert (logit(WeighClues.Args().street_chance) + streets - air >= 0) == by_streets
+def test_lights_and_names_weigh_for_streets_and_things_and_heights_against(steps, street_legs):
+    weights = priors(*steps)
+    assert max(weights, key=weights.get) == street_legs
+
+
+def test_streets_are_left_only_where_a_step_ends():
+    assert list(priors(JUNCTION, LEFT, JUNCTION, BARN)) == [0, 2, 4, 5]
 
 
 def test_a_thing_stands_by_a_street_once_a_road_is_spoken_of_and_not_a_river():
@@ -60,8 +61,8 @@ def test_a_thing_stands_by_a_street_once_a_road_is_spoken_of_and_not_a_river():
 
 
 def test_a_road_is_enough_for_streets_to_be_thought_of_and_a_river_is_not():
-    assert speaks_of_streets(plan_of(BARN | {"along": "road"}), is_road)
-    assert not speaks_of_streets(plan_of(LEFT, BARN | {"along": "river"}), is_road)
+    assert list(priors(BARN | {"along": "road"})) == [0, 1]
+    assert list(priors(LEFT, BARN | {"along": "river"})) == [0]
 
 
 def test_fitted_words_have_the_shares_that_were_counted_and_none_is_ruled_out():
