@@ -2,7 +2,7 @@
 version: 1
 description: >-
   The recommended tree. Fly what the plan states as it is stated. For each place that has to be found,
-  weigh all that is seen or remembered against the whole plan, along streets or through the air,
+  weigh all that is seen or remembered against the whole plan, along streets and through the air,
   search where it is likeliest, and stop only at one confirmed from a second place.
   With a street map, fly the route that fits best.
 params: {reach_m: 20.0, height_m: 26.0}

@@ -100,7 +100,7 @@ def train_calibration(
     watch: Watch = lambda share_done: None,
     **options: Any,
 ) -> Path:
-    """Fit the street judges on a map or, with none, the camera's weights in a simulator.
+    """Fit the score's networks on a map or, with none, the camera's weights in a simulator.
 
     The file's other parts are those of `start_from`, by default the shipped file. The camera's
     weights stay near that file's where the episodes say little, unless fitted `afresh`. Several
@@ -126,7 +126,7 @@ def train_calibration(
         if idle:
             raise InputError(f"{idle[0]} can have no effect with --map. Leave one of them out.")
         if len(files) != 1:
-            raise InputError("The street judges are fitted on one map. Give --episodes once.")
+            raise InputError("The score's networks are fitted on one map. Give --episodes once.")
         fitted = _fit_streets(kept, files[0], Path(map), models, checked, credit, seed, watch)
     return write_output(out, fitted.to_bytes(), command="train calibration", force=force)
 

@@ -59,7 +59,7 @@ def calibration(
         Option(metavar="FILE", help="Training episodes. Repeatable, as is --sim, without --map."),
     ],
     street_map: Annotated[
-        Path | None, Option("--map", metavar="FILE", help="Fit the street judges, on this map.")
+        Path | None, Option("--map", metavar="FILE", help="Fit the score's networks on this map.")
     ] = None,
     to: Annotated[Path, Option("--out", metavar="FILE")] = Path("calibration.safetensors"),
     start_from: Annotated[

@@ -10,6 +10,8 @@ import pytest
 
 from citynav_bt import api
 from citynav_bt.geometry import Pose
+from citynav_bt.report.steps import steps_of
+from citynav_bt.trace.format import read_trace
 from tests.doubles import COLOURS, FakeModels, Tower, fake_episode, pixels_of, render
 from tests.perception.flatland import Flatland
 from tests.runs.flying import lines
@@ -38,9 +40,9 @@ class Models(FakeModels):
     ocr = SimpleNamespace(read_boards=lambda view: [])
 
 
-def flown(tmp_path, town, *steps, settings=()):
+def flown(tmp_path, town, *steps, settings=(), tree=None):
     episode = fake_episode(start=START, plan_json=json.dumps({"steps": steps}))
-    api.run(None, [episode], sim=town, models=Models(), out=tmp_path / "run", set=settings)
+    api.run(tree, [episode], sim=town, models=Models(), out=tmp_path / "run", set=settings)
     (line,) = lines(tmp_path / "run")
     assert line["ending"] == "stop"
     return np.array(line["trajectory"])[:, :3]
@@ -93,3 +95,17 @@ def test_one_flight_keeps_to_the_streets_and_then_leaves_them_where_the_plan_doe
     assert keeps_to_the_streets(path[:left_at])
     assert math.dist(path[-1, :2], (150, 185)) < 10
     assert path[-1, 2] <= -29
+    (folder,) = (tmp_path / "run").glob("traces/*")
+    shown = steps_of(fake_episode(start=START), path, read_trace(folder), stopped=True)
+    assert math.dist(path[shown[0].done_row, :2], (60, 0)) < 8
+    assert [step.warning for step in shown] == [""] * 6
+
+
+def test_with_no_streets_proposed_a_plan_of_lights_is_flown_over_them(tmp_path):
+    (tmp_path / "mine.yaml").write_text(
+        "version: 1\nextends: citynav-plus\npatch: {propose: remove}"
+    )
+    town = Town([MAIN, SIDE], towers=(Tower("red", 72, 60),))
+    path = flown(tmp_path, town, LIGHT, RIGHT, TOWER, tree=tmp_path / "mine.yaml")
+    assert math.dist(path[-1, :2], (72, 60)) < 20
+    assert path[:, 2].min() == pytest.approx(-20)
