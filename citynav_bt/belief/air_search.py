@@ -76,17 +76,23 @@ def air_search(
     # A few blocks, some of them wrongly seen, say only so much.
     block_m = scale.block_m or habits.block_m ** (1 / 3) * (seen_m or habits.block_m) ** (2 / 3)
     dreamer = dreamer_for(score.legs, start, habits, seed, block_m, scale.stretch_m, stories)
-    return AirSearch(score.legs, score.sights, dreamer, score)
+    return AirSearch(dreamer, score)
 
 
 @dataclass(frozen=True)
 class AirSearch:
     """One plan's search."""
 
-    legs: Sequence[Leg]
-    world: Sights
     dreamer: Dreamer
     score: Score
+
+    @property
+    def legs(self) -> Sequence[Leg]:
+        return self.score.legs
+
+    @property
+    def world(self) -> Sights:
+        return self.score.sights
 
     def stories(self, begun: Sequence[Told] = ()) -> Stories:
         """Return equally likely stories of every leg, going on from any that were begun."""
@@ -96,8 +102,8 @@ class AirSearch:
             stories, columns, support = self._drawn(options.scores)
             told = [each.only(stories) for each in told]
             told.append(self._telling(leg, options, stories, columns, told))
-            # Ending at a junction that was seen is part of proposing, as it is along streets.
-            support *= leg.aim != "junction"
+            if leg.aim == "junction":  # finding one is no reason to have left the traced streets
+                support = min(support, 0.0)
             if judged := self._with_streets_and_places(told):
                 stories, _, gained = self._drawn((judged.scores - told[-1].scores)[:, None])
                 told = [each.only(stories) for each in (*told[:-1], judged)]
@@ -115,22 +121,22 @@ class AirSearch:
         """Return the last leg with the score's other terms, if anything is known for them."""
         number, last, world = len(told) - 1, told[-1], self.world
         leg, is_a_junction = self.legs[number], self.legs[number].aim == "junction"
-        on_a_street = leg.is_by_street and not leg.is_along_a_thing
+        on_a_street = is_a_junction or (leg.is_by_street and not leg.is_along_a_thing)
         is_surveyed = on_a_street and bool(world.lines.graph.nodes or world.lines.graph.links)
         if leg.aim in ("faced", "paired") or not (is_surveyed or world.places):
             return None
         stage, ends = stage_of(self.legs, number), last.things if is_a_junction else last.spots
         firsts, copies = alike(last.corners[:, -1] // ALIKE_M, ends // ALIKE_M)
         moves = straight_moves(last.corners[firsts, -1], ends[firsts], world)
-        by_places = self.score.of_places(stage, moves)[copies]
-        scores, features = last.scores + by_places, last.features.copy()
+        scores = last.scores + self.score.of_places(stage, moves)[copies]
+        features = last.features.copy()
         if is_surveyed:  # habits have already given what it would score with nothing seen
             twice = along_a_street(moves, world, self.dreamer.block_m, to_a_junction=is_a_junction)
             seen, guessed = np.split(self.score.of_streets(stage, twice), 2)
             scores += (seen - guessed)[copies]
             assert twice.survey is not None
             features[:, FEATURES.index("off_street")] = off_street_feature(twice.survey)[copies]
-        return replace(last, scores=scores, features=features, by_places=by_places)
+        return replace(last, scores=scores, features=features)
 
     def _options(self, told: Sequence[Told]) -> Options:
         """Return the ends of the leg that follows some that have been told."""
@@ -249,7 +255,7 @@ class AirSearch:
             whole = np.broadcast_to(grid, options.scores.shape)
             features[:, FEATURES.index(name)] = whole[stories, columns]
         scores = options.scores[stories, columns]
-        return Told(picks, things, corners, spots, headings, scores, features, 0 * scores)
+        return Told(picks, things, corners, spots, headings, scores, features)
 
     def _goes_by(self, leg: Leg) -> bool:
         """Say whether the drone keeps to its street at a leg's thing, as it has further to go."""

@@ -59,7 +59,9 @@ class Belief:
 
     guesses: tuple[Guess, ...]
     hypotheses: Hypotheses = ()
-    street_legs: int = 0  # how many of the first legs likeliest keep to streets
+    street_steps: int = 0  # how many of the plan's first steps likeliest keep to streets
+    street_legs: int = 0  # how many legs those hold
+    ends_on_streets: bool = False
     street_chances: tuple[float, ...] = ()  # by leg: that it does, if streets are as expected
     streets: StreetBelief | None = None  # where those legs lie, once streets are charted
 
@@ -70,7 +72,7 @@ class Belief:
 
     def keeps_to_streets(self, progress: int) -> bool:
         """Say whether the way on does, once some landmarks are reached."""
-        return self.street_legs > 0 and min(progress, len(self.guesses) - 1) < self.street_legs
+        return self.ends_on_streets or progress < self.street_legs
 
     def unseen(self, progress: int, later: float) -> tuple[Places, NDArray[np.float64]]:
         """Return the places left to search, each landmark counting `later` times the one before."""

@@ -7,10 +7,10 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 from citynav_bt.belief.guesses import Belief, Guess, Suspect
-from citynav_bt.belief.hypothesis import Hypothesis, Placement
+from citynav_bt.belief.hypothesis import Hypothesis, Placement, Spot
 from citynav_bt.belief.legs import Leg
 from citynav_bt.belief.object_clues import PAIR_M, UNDETECTABLE
-from citynav_bt.belief.plain_things import is_known_by_looks
+from citynav_bt.belief.plain_things import BESIDE_M, is_known_by_looks
 from citynav_bt.belief.score import Score
 from citynav_bt.belief.sights import Sights
 from citynav_bt.belief.stories import FEATURES, UNSEEN, Indexes, Told
@@ -81,18 +81,19 @@ def _guess(sights: Sights, leg: Leg, told: Told) -> Guess:
     arriving = told.picks == shares.argmax() if leg.is_a_thing and suspects else crowd
     heading = float(np.angle(np.exp(1j * told.headings[arriving]).sum()))
     sureness = len(crowd) / count
-    is_at_a_board = sureness >= BY_A_BOARD and _is_read(sights, leg, told.by_places[crowd])
+    is_at_a_board = sureness >= BY_A_BOARD and _is_read(sights, leg, likeliest.path[-1])
     return Guess(
         leg, tuple(suspects), unseen, chances, likeliest, sureness, heading, clues, is_at_a_board
     )
 
 
-def _is_read(sights: Sights, leg: Leg, by_places: Floats) -> bool:
-    """Say whether a board that names a leg's thing has spoken for some stories."""
-    place = leg.place
-    if not (leg.is_a_thing and by_places.mean() > 0 and sights.places):
+def _is_read(sights: Sights, leg: Leg, spot: Spot) -> bool:
+    """Say whether a board that names a leg's thing stands by a spot."""
+    place, places = leg.place, sights.places
+    if not (leg.is_a_thing and places and places.knows(place)):
         return False
-    return sights.places.knows(place) and (place.named or not is_known_by_looks(place.what))
+    is_by = any(cdist(board, [spot]).min() < BESIDE_M for board in places.likeliest(place))
+    return is_by and (place.named or not is_known_by_looks(place.what))
 
 
 def _worth_a_look(

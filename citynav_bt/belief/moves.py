@@ -68,7 +68,7 @@ class Moves:
 
     @property
     def first_points(self) -> Nodes:
-        return self.ways[:, 0].take(self.ends // self.ways.shape[1])
+        return np.asarray(self.ways[self.ends // self.ways.shape[1], 0])
 
     def only(self, moves: Nodes) -> "Moves":
         return replace(self, ends=self.ends[moves], survey=self.survey and self.survey.only(moves))

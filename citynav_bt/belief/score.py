@@ -1,13 +1,12 @@
 """The one score: how well a way of flying a step fits all that has been seen.
 
-A hypothesis has the sum over its steps. Each step has a term for each kind of evidence, whether its
-way was proposed along a street or through the air:
+Each step has a term for each kind of evidence, which both ways of proposing ask for:
 
 - streets: the junctions and lights that it comes by, if it keeps to a street;
 - places: the boards or mapped places that might be what it mentions;
 - objects: what the detector has seen of those things, and where it has looked in vain.
 
-A thing that has not been sought adds nothing and rules nothing out.
+A thing that has not been sought rules nothing out.
 """
 
 from collections.abc import Sequence

@@ -28,12 +28,17 @@ class StreetOptions:
     street_chance: float = 0.3  # that a plan sets out along streets, whatever it says
     leaving_chance: float = 0.1  # that it then leaves them before its end
     margin: float = 3.0  # the log odds that it takes to change where they are left
+    rivals: int = 3  # other places to leave them at, that are tried
+    rival_depth: float = 12.0  # how far behind those may be, before their air legs are told
     search: SearchOptions = SearchOptions(radius_m=math.inf)  # noqa: RUF009 (both are frozen)
     trust: Trust = Trust()  # noqa: RUF009
 
 
 class Laid:
-    """What hypotheses have gained is the log of their summed weights, less that with none seen."""
+    """A plan's hypotheses along streets.
+
+    What they have gained is the log of their summed weights, less that with nothing seen.
+    """
 
     def __init__(
         self,

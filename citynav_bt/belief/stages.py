@@ -83,11 +83,12 @@ def _stretch_of(leg: Leg) -> Step:
     place, last = leg.place, leg.moves[-1] if leg.moves else None
     if leg.aim == "junction":
         place = place.model_copy(update={"relation": None, "offset_m": None, "offset_paces": None})
-    blocks = last.blocks if isinstance(last, Travel) and leg.aim != "junction" else 0
+    travel = last if isinstance(last, Travel) else Travel()
     return Step.model_construct(
         do="go",
         to=None if leg.aim == "stretch" else place,
-        blocks=blocks or None,
+        distance_m=travel.distance_m or None,
+        blocks=None if leg.aim == "junction" else travel.blocks or None,
         near=leg.near,
         passing=leg.aside,
         too_far=leg.too_far,

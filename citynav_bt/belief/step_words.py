@@ -3,8 +3,10 @@
 import math
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import takewhile
 
 from citynav_bt.belief.legs import IsRoad, Leg
+from citynav_bt.belief.stages import stages_of
 from citynav_bt.calibration import Weights
 from citynav_bt.instruction.plan import JUNCTION, START, Plan
 
@@ -41,11 +43,9 @@ def kinds_said(plan: Plan, is_road: IsRoad) -> Iterator[str]:
         yield from (f"name{where}" for thing in (*step.passing, *step.near) if thing.named)
 
 
-def steps_of(plan: Plan, legs: Sequence[Leg], count: int) -> Plan:
-    """Return the part of a plan that its first legs hold. The last leg takes all that follows."""
-    if count == len(legs):
-        return plan
-    return Plan(steps=plan.steps[: legs[count - 1].index + 1] if count else ())
+def legs_in(legs: Sequence[Leg], steps: int) -> int:
+    """Return how many of the first legs lie in a plan's first steps."""
+    return len(list(takewhile(lambda leg: 0 <= leg.index < steps, legs)))
 
 
 def street_priors(
@@ -56,20 +56,23 @@ def street_priors(
     street_chance: float,
     leaving_chance: float,
 ) -> dict[int, float]:
-    """Return a log weight for each number of first legs that may keep to streets.
+    """Return a log weight for each number of a plan's first steps that may keep to streets.
 
-    The others go through the air. Streets are left only where a step ends.
+    Streets are left only at a place that was found, and are always left for a landmark that the
+    plan does not hold.
     """
-    indexes = [leg.index for leg in legs]
-    partings = [at for at in range(1, len(legs)) if 0 <= indexes[at - 1] < indexes[at]]
-    chances = dict.fromkeys(partings, leaving_chance / max(len(partings), 1))
-    chances[len(legs)] = 1 - sum(chances.values())
+    whole, held = len(plan.steps), legs_in(legs, len(plan.steps))
+    last_move = max((stage.index for stage in stages_of(plan)), default=-1)
+    partings = [leg.index + 1 for leg in legs[:held] if leg.index < last_move or held < len(legs)]
+    chances = dict.fromkeys(partings, leaving_chance / max(len(set(partings)), 1))
+    if legs and held == len(legs):
+        chances[whole] = 1 - sum(chances.values())
     priors = {0: math.log(1 - street_chance)}
-    for count, chance in chances.items():
-        kinds = list(kinds_said(steps_of(plan, legs, count), is_road))
-        if count and chance and not OF_STREETS.isdisjoint(kinds):
+    for steps, chance in chances.items():
+        kinds = list(kinds_said(Plan(steps=plan.steps[:steps]), is_road))
+        if chance and not OF_STREETS.isdisjoint(kinds):
             words = sum(named[ALONG_STREETS][it] - named[THROUGH_THE_AIR][it] for it in kinds)
-            priors[count] = math.log(street_chance * chance) + words
+            priors[steps] = math.log(street_chance * chance) + words
     return priors
 
 

@@ -1,7 +1,7 @@
 """Hypotheses as a crowd of equally likely stories, told a leg at a time."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -30,7 +30,6 @@ class Told:
     headings: Floats
     scores: Floats
     features: Floats  # a column for each of FEATURES, for fitting
-    by_places: Floats  # the part of each score that boards gave
 
     def only(self, stories: Indexes) -> "Told":
         return Told(*(getattr(self, field.name).take(stories, axis=0) for field in fields(self)))
@@ -40,6 +39,27 @@ class Told:
 class Stories:
     told: Sequence[Told]  # by leg
     supports: Sequence[float]  # by leg: the log of what sights have added to their summed weights
+
+
+def pooled(crowds: Sequence[Sequence[Told]], shares: Floats) -> list[Told]:
+    """Return one crowd as large as each of several, with a share of each."""
+    size = len(crowds[0][0].spots) if crowds[0] else 0
+    counts = np.diff((shares.cumsum() * size).round().astype(int), prepend=0)
+    kept = [np.arange(count) * size // max(count, 1) for count in counts]
+    return [_joined(list(map(Told.only, legs, kept))) for legs in zip(*crowds, strict=True)]
+
+
+def _joined(parts: Sequence[Told]) -> Told:
+    """A way with fewer corners than another repeats its first."""
+    parts = [each for each in parts if len(each.spots)]
+    most = max(each.corners.shape[1] for each in parts)
+    rows = [np.arange(each.corners.shape[1] - most, each.corners.shape[1]) for each in parts]
+    parts = [
+        replace(each, corners=each.corners[:, corners.clip(min=0)])
+        for each, corners in zip(parts, rows, strict=True)
+    ]
+    names = [field.name for field in fields(Told)]
+    return Told(*(np.concatenate([getattr(each, name) for each in parts]) for name in names))
 
 
 def drawn(weights: Floats, rng: np.random.Generator) -> tuple[Indexes, Indexes]:

@@ -2,15 +2,17 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import groupby
 
 import numpy as np
 from scipy.spatial.distance import cdist
 from scipy.special import softmax
 
 from citynav_bt.belief.lattice import Layer, drawn_moves
-from citynav_bt.belief.object_clues import NOTHING, Lines
+from citynav_bt.belief.object_clues import Lines
 from citynav_bt.belief.score import Score
-from citynav_bt.belief.stories import FEATURES, UNSEEN, Told
+from citynav_bt.belief.stories import FEATURES, UNSEEN, Indexes, Told
+from citynav_bt.belief.street_lines import ONE_JUNCTION_M
 from citynav_bt.belief.ways import Ways
 from citynav_bt.belief.whereabouts import Floats, bearings
 from citynav_bt.perception.coverage import Places
@@ -27,28 +29,24 @@ def street_stories(
     rng: np.random.Generator,
 ) -> list[Told]:
     """Return the first legs of the score's plan, which some layers hold."""
-    moves = drawn_moves(layers, stories, rng)
-    stands = [
-        [layer.stands[at] for at in layer.targets[chosen].tolist()]
-        for layer, chosen in zip(layers, moves, strict=True)
-    ]
-    spots = np.stack([ways.spots[[ways.node(it) for it in some]] for some in stands], axis=1)
-    scores = np.column_stack([it.scores[chosen] for it, chosen in zip(layers, moves, strict=True)])
-    steps = np.array([layer.step for layer in layers])
-    indexes = [leg.index for leg in score.legs[:legs]]
-    told, first = [], 0
-    for number, index in enumerate(indexes):
-        last = max(first, int((steps <= index).sum()) - 1) if number + 1 < legs else len(layers) - 1
-        corners, end = spots[:, first : max(last, first + 1)], spots[:, last]
-        if later := indexes[number + 1 :].count(index):  # of one step, they lie evenly along it
-            share = 1 - later / indexes.count(index)
-            end = corners[:, -1] + share * (end - corners[:, -1])
-        picks, things = _things(score, number, corners[:, -1], end, rng)
-        headings = np.array([ways.heading(stand) for stand in stands[last]])
-        own = scores[:, first + 1 : last + 1].sum(axis=1) * (not later)
-        nothing = np.zeros((stories, len(FEATURES)))
-        told.append(Told(picks, things, corners, end, headings, own, nothing, nothing[:, 0]))
-        first = first if later else last
+    drawn = list(zip(layers, drawn_moves(layers, stories, rng), strict=True))
+    stands = [[layer.stands[at] for at in layer.targets[moves].tolist()] for layer, moves in drawn]
+    spots = np.stack([ways.spots[list(map(ways.node, some))] for some in stands], axis=1)
+    scores = np.column_stack([layer.scores[moves] for layer, moves in drawn])
+    no_features = np.zeros((stories, len(FEATURES)))
+    told: list[Told] = []
+    begun = 0  # the layer at which the legs told so far end
+    for step, grouped in groupby(range(legs), lambda number: score.legs[number].index):
+        numbers = list(grouped)
+        ended = sum(layer.step <= step or numbers[-1] + 1 == legs for layer in layers) - 1
+        corners = spots[:, begun : max(ended, begun + 1)]
+        headings = np.array(list(map(ways.heading, stands[ended])))
+        shared = scores[:, begun + 1 : ended + 1].sum(axis=1) / len(numbers)
+        for order, number in enumerate(numbers, 1):  # a step's legs lie evenly along it
+            ends = corners[:, -1] + (spots[:, ended] - corners[:, -1]) * order / len(numbers)
+            picks, things = _things(score, number, corners[:, -1], ends, rng)
+            told.append(Told(picks, things, corners, ends, headings, shared, no_features))
+        begun = ended
     return told
 
 
@@ -62,12 +60,15 @@ def with_hindsight(last: Layer, ways: Ways, before: Places, after: Places) -> La
 
 def _things(
     score: Score, number: int, origins: Places, ends: Places, rng: np.random.Generator
-) -> tuple[np.ndarray, Floats]:
-    """Return the object that each story takes for a leg's thing, and where that stands."""
+) -> tuple[Indexes, Floats]:
+    """Return the object or junction that each story takes for a leg's place, and its spot."""
     leg = score.legs[number]
-    own = score.sights.known(leg.place.what) if leg.is_a_thing else NOTHING
+    own = score.sights.known(leg.place.what)
     if not own.tracks:
         return np.full(len(ends), UNSEEN), ends
+    if leg.aim == "junction":
+        gaps_m = cdist(ends, own.middles)
+        return np.where(gaps_m.min(axis=1) < ONE_JUNCTION_M, gaps_m.argmin(axis=1), UNSEEN), ends
     lines = Lines.to(origins, bearings(origins, ends), ends, own)
     chances = softmax(score.of_objects(number, leg, lines, own)[0], axis=1)
     columns = (chances.cumsum(axis=1)[:, :-1] < rng.random((len(ends), 1))).sum(axis=1)

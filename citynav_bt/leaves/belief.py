@@ -131,7 +131,7 @@ class LocateLandmarks(Leaf):
     ruled_out = Reads(tuple[Track, ...], default=())
     street_options = Reads(StreetOptions | None, default=None)
     chart = Reads(Chart | None, default=None)
-    street_legs = Updates(int | None, default=None)
+    street_steps = Updates(int | None, default=None)
     belief = Writes(Belief)
     priors = Writes(PlacePriors)
 
@@ -144,9 +144,9 @@ class LocateLandmarks(Leaf):
         scale = Scale(args.block_m, args.stretch_m)
         score = self._score(agent)
         search = Search(self.plan, agent.start, score, self._seed, streets, scale, args.stories)
-        self.belief = search.belief(self.street_legs)
-        if streets and self.street_legs != self.belief.street_legs:
-            self.street_legs = self.belief.street_legs
+        self.belief = search.belief(self.street_steps)
+        if streets and self.street_steps != self.belief.street_steps:
+            self.street_steps = self.belief.street_steps
         self.priors = PlacePriors(tuple(guess.chance_at for guess in self.belief.guesses))
         return success(repr(self.belief))
 

@@ -29,12 +29,13 @@ from citynav_bt.perception.signs import SeenSigns
 from citynav_bt.perception.street_graph import StreetGraph
 from citynav_bt.perception.streets import SeenStreets
 from citynav_bt.planning.places import Place
+from citynav_bt.tree.ports import Awaits
 
 
 class ProposeStreets(Leaf):
     """Has `LocateLandmarks` propose hypotheses that set out along streets, beside the others.
 
-    Use it with `ChartStreets` and `FollowStreets`.
+    Steps along streets are then left to `FollowStreets`, so the tree must go on to chart them.
     """
 
     class Args(StreetSearchArgs):
@@ -47,6 +48,10 @@ class ProposeStreets(Leaf):
         margin: NonNegativeFloat = Field(
             3, description="The log odds that it takes to change where the streets are left."
         )
+        rivals: int = Field(3, ge=1, le=50, description="How many other such places are tried.")
+        rival_depth: PositiveFloat = Field(
+            12, description="How far behind one may be along the streets, and still be tried."
+        )
         beam_depth: PositiveFloat = Field(
             8, description="How much less than the best a place in the beam may score."
         )
@@ -55,6 +60,7 @@ class ProposeStreets(Leaf):
         )
         kind_odds: NonNegativeFloat = Field(1, description="The same for a thing with no name.")
 
+    chart = Awaits(Chart)
     street_options = Writes(StreetOptions)
 
     def step(self, agent: Agent) -> Outcome:

@@ -33,6 +33,7 @@ from citynav_bt.planning.approach import (
 )
 from citynav_bt.planning.route import Route, Visit
 from citynav_bt.planning.search import LATER, best_viewpoint
+from citynav_bt.planning.street_looks import way_toward
 from citynav_bt.planning.ways import at_height, cut, length_of
 
 SPARE_HEIGHT_M = 14.0  # any higher, and a near object drops out of a level camera's frame
@@ -321,6 +322,9 @@ class PlanBestGuess(Leaf):
         agent.note_guess(True)
         best, pose = self.belief.hypotheses[0], agent.pose
         way = [(pose.x, pose.y), best.end]
+        if self.belief.ends_on_streets and (streets := self.belief.streets):
+            best = streets.hypotheses[0]
+            way[1:] = way_toward(streets, way[0], best)
         waypoints = at_height(cut(way, length_of(way) - self.args.standoff_m), pose.z)
         self.route = Route(waypoints, (Visit(len(self.belief.guesses) - 1, waypoints[-1]),))
         return success(repr(best))

@@ -5,13 +5,12 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 import numpy as np
-from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt
+from pydantic import Field, PositiveFloat, PositiveInt
 
 from citynav_bt.belief.findings import notes_near
 from citynav_bt.belief.guesses import Belief
 from citynav_bt.belief.hypothesis import Hypotheses
 from citynav_bt.belief.plain_things import plain_things, spot_to_search
-from citynav_bt.belief.step_words import steps_of
 from citynav_bt.geometry import STEP_M, Position
 from citynav_bt.instruction.heights import height_after
 from citynav_bt.instruction.plan import Plan, Step
@@ -179,9 +178,7 @@ class FollowStreets(Leaf):
         doubling_m: PositiveFloat = Field(
             10, description="A look this far off is worth half of one right here."
         )
-        most_looks: NonNegativeInt = Field(
-            32, description="After so many it goes to the best stop."
-        )
+        most_looks: PositiveInt = Field(32, description="After so many it goes to the best stop.")
         actions: PositiveInt = Field(
             400, description="It takes no look that would put the stop past this many actions."
         )
@@ -197,14 +194,15 @@ class FollowStreets(Leaf):
 
     def __init__(self) -> None:
         self._tried: list[tuple[float, float]] = []
-        self._is_following = False
+        self._following = 0  # how many legs its last route was a part of
 
     def step(self, agent: Agent) -> Outcome:
         args, whole, belief = self.args, self.belief, self.belief.streets
         if belief is None or self.streets is None or not whole.keeps_to_streets(self.progress):
-            if self._is_following:
+            if self.progress < self._following:
                 passed = landmarks_passed(whole, agent.drone.path, args.passed_m)
-                self.progress, self._is_following = max(self.progress, passed), False
+                self.progress = max(self.progress, passed)
+            self._following = 0
             return failure("the way on is through the air")
         actions = min(args.actions - len(agent.drone.path), agent.drone.actions_left)
         range_m = FORWARD_SHARE * STEP_M * actions * (len(self._tried) < args.most_looks)
@@ -212,7 +210,7 @@ class FollowStreets(Leaf):
         options = LookOptions(min_chance=least, doubling_m=args.doubling_m, range_m=range_m)
         leg = next_leg(belief, (agent.pose.x, agent.pose.y), np.array(self._tried), options)
         self._tried.append(tuple(leg.line[-1]))
-        self._is_following = not leg.is_last
+        self._following = whole.street_legs
 
         # It keeps the height of the step that it is on, and takes up the last only at the stop.
         on = step_at(belief.stop if leg.is_last else belief.hypotheses[0], leg.line[-1])
@@ -220,15 +218,14 @@ class FollowStreets(Leaf):
         if not leg.is_last:
             self.hypotheses, self.route = belief.hypotheses, Route(waypoints)
             return success(f"to look where the route passes with a chance of {leg.chance:.0%}")
-        steps = steps_of(self.plan, [it.leg for it in whole.guesses], whole.street_legs).steps
-        stop = self._over(self.streets, leg.line[-1:], steps)
+        stop = self._over(self.streets, leg.line[-1:], self.plan.steps[: whole.street_steps])
         waypoints = waypoints if stop == waypoints[-1:] else waypoints + stop
         self.hypotheses = (belief.stop, *belief.hypotheses[1:])
         self.route = Route(waypoints, (Visit(whole.street_legs - 1, waypoints[-1]),))
-        if whole.street_legs < len(whole.guesses):
-            return success(f"to leave the streets, {belief.stop!r}")
-        agent.note_guess(leg.chance < args.sure or belief.stop.unseen_goal is not None)
-        return success(f"to stop, {belief.stop!r}")
+        if whole.street_legs == len(whole.guesses):
+            agent.note_guess(leg.chance < args.sure or belief.stop.unseen_goal is not None)
+        aim = "stop" if whole.ends_on_streets else "leave the streets"
+        return success(f"to {aim}, {belief.stop!r}")
 
     def _over(self, streets: SeenStreets, line: Floats, steps: Sequence[Step]) -> Waypoints:
         """Return a line at the height that some steps leave the drone at."""

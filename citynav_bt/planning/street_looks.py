@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import shapely
@@ -71,6 +71,13 @@ def next_leg(belief: StreetBelief, here: Spot, tried: Floats, options: LookOptio
         line[-1] = belief.stop.end
     chance = belief.stop.chance if is_last else float(chances[path[-1]])
     return StreetLeg(_joined(here, line), chance, bool(is_last))
+
+
+def way_toward(belief: StreetBelief, here: Spot, hypothesis: Hypothesis) -> list[Spot]:
+    """Return the way to a hypothesis's end: along the streets seen, and then straight on."""
+    no_looks = LookOptions(range_m=0)
+    line = next_leg(replace(belief, stop=hypothesis), here, np.zeros((0, 2)), no_looks).line
+    return [*((x, y) for x, y in line.tolist()), hypothesis.end]
 
 
 def step_at(hypothesis: Hypothesis, spot: Floats) -> int:

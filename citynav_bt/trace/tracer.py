@@ -69,6 +69,7 @@ class Tracer(Observer):
         self._plan: TracedPlan | None = None
         self._progress: int | None = None
         self._likeliest: TracedHypothesis | None = None
+        self._sees_streets = False  # the latest belief lies on some that were seen
         self._plan_steps: tuple[PlanStep, ...] = ()
         self._stated: dict[int, int | None] = {}  # the row at which each of those was done
         self._stating: dict[int, int] = {}  # the one that each `ForEachStep` is at
@@ -117,7 +118,7 @@ class Tracer(Observer):
                     self._plan, self._plan_steps = kept_plan(value), value.steps
                 case (Hypothesis(), *_):
                     step.hypotheses = tuple(map(kept_hypothesis, cast(Hypotheses, value)))
-                    step.by_camera = node.type == "FollowStreets"
+                    step.by_camera = self._sees_streets
                 case int() if key == "progress":
                     self._progress = value
                 case tuple() if is_landmarks(value) and node.type != "AimAlongStreets":
@@ -127,6 +128,7 @@ class Tracer(Observer):
                     )
 
     def _take_belief(self, belief: Belief) -> None:
+        self._sees_streets = belief.streets is not None
         self._likeliest = next(map(kept_hypothesis, belief.hypotheses), None)
         if len(belief.guesses) == len(self._landmarks):
             self._landmarks = tuple(

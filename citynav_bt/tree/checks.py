@@ -21,7 +21,7 @@ from citynav_bt.tree.controls import (
 )
 from citynav_bt.tree.leaf import BaseLeaf
 from citynav_bt.tree.patches import LostWriter
-from citynav_bt.tree.ports import Compares, Port, accepts, can_hold, type_name
+from citynav_bt.tree.ports import Awaits, Compares, Port, accepts, can_hold, type_name
 from citynav_bt.tree.registry import Registry
 from citynav_bt.tree.resolver import Faulty
 from citynav_bt.tree.spec import NodeSpec
@@ -157,7 +157,7 @@ def check_port_types(root: NodeSpec, faults: Faults) -> None:
 
 
 def check_comparisons(root: NodeSpec, faults: Faults) -> None:
-    """Check that something writes each key that is compared, and could write each value."""
+    """Check that something writes each key that is awaited, and could write what is compared."""
     if any(node.kind is Faulty for node in root.walk()):
         return
     types: dict[str, list[object]] = {}
@@ -165,13 +165,16 @@ def check_comparisons(root: NodeSpec, faults: Faults) -> None:
         if port.writes:
             types.setdefault(key, []).append(port.type)
     for node, port, key in _ports_below(root):
-        if not isinstance(port, Compares):
+        if not isinstance(port, Awaits):
             continue
         if key not in types:
             hint = did_you_mean(key, types) if types else "Add a leaf that does."
+            if not isinstance(port, Compares):
+                hint = f"Add a leaf that does, or remove {node.type}."
             faults.add(node.where, f"{node.type} reads '{key}', which nothing writes. {hint}")
             continue
-        never = [repr(it) for it in port.values if not any(can_hold(of, it) for of in types[key])]
+        values = port.values if isinstance(port, Compares) else ()
+        never = [repr(it) for it in values if not any(can_hold(of, it) for of in types[key])]
         never += [
             repr(slot.removeprefix(CASE))
             for slot in node.slots

@@ -153,13 +153,20 @@ class Updates(Port[T]):
         super().__init__(of, default)
 
 
-class Compares(Port[Any]):
-    """A key that is compared with some values. Something must write it, but not always first."""
+class Awaits(Port[Any]):
+    """A key that something in the tree must write, but not always first."""
 
     reads, writes = True, False
 
+    def __init__(self, of: object) -> None:
+        super().__init__(of, default=None)
+
+
+class Compares(Awaits):
+    """One that is compared with some values."""
+
     def __init__(self, *values: object) -> None:
-        super().__init__(Any, default=None)
+        super().__init__(Any)
         self.values = values
 
 

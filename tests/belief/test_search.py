@@ -24,11 +24,11 @@ LIGHT, BAKERY = go("junction", signal=True), go("Lundy's Bakery", named=True)
 BOARD = [("Lundy's Bakery", (79, 90))]
 
 
-def believed(steps, boards=(), things=(), start=START, street_legs=None):
+def believed(steps, boards=(), things=(), start=START, street_steps=None):
     plan = Plan.model_validate({"steps": steps})
     found = findings(DOWN_THE_RIGHT_ARM, boards, [(76, 6)])
     score = score_of(plan, found, start, objects_of(things))
-    return Search(plan, start, score, 0, StreetOptions()).belief(street_legs)
+    return Search(plan, start, score, 0, StreetOptions()).belief(street_steps)
 
 
 def test_a_plan_of_lights_and_names_keeps_to_the_streets_to_its_end():
@@ -36,6 +36,7 @@ def test_a_plan_of_lights_and_names_keeps_to_the_streets_to_its_end():
     assert (belief.street_legs, belief.keeps_to_streets(2)) == (2, True)
     assert math.dist(belief.streets.stop.end, (70, 90)) < 12
     assert ends_at(belief, 70, 90, within_m=12)
+    assert belief.hypotheses[0].unseen_goal is None
 
 
 def test_the_streets_are_left_for_a_thing_that_stands_far_from_them():
@@ -64,7 +65,23 @@ def test_a_board_is_found_through_the_air_from_a_start_in_no_street():
 
 def test_a_close_call_stays_as_it_was():
     steps = [go("junction"), turn(90), go("junction")]
-    assert [believed(steps, street_legs=legs).street_legs for legs in (0, 2)] == [0, 2]
+    assert [believed(steps, street_steps=count).street_steps for count in (0, 3)] == [0, 3]
+
+
+def test_the_belief_holds_hypotheses_of_both_kinds_where_they_disagree():
+    things = [Thing("silo", 82, 30, log_odds=2), Thing("silo", 125, 75, log_odds=4)]
+    belief = believed([LIGHT, turn(90), go("silo")], things=things)
+    on_the_street, off_it = (
+        sum(each.chance for each in belief.hypotheses if math.dist(each.end, spot) < 15)
+        for spot in ((70, 30), (120, 70))
+    )
+    assert min(on_the_street, off_it) > 0.1
+
+
+def test_the_streets_may_be_left_for_steps_that_are_flown_as_stated():
+    onward = [{"do": "climb", "to_m": 30}, turn(-45), {"do": "go", "distance_m": 100}]
+    belief = believed([LIGHT, turn(90), BAKERY, *onward], BOARD)
+    assert (belief.street_steps, belief.street_legs, belief.keeps_to_streets(2)) == (3, 2, False)
 
 
 def test_drawn_hypotheses_take_each_move_as_often_as_its_weight_says():

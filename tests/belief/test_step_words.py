@@ -4,7 +4,7 @@ from types import SimpleNamespace
 import pytest
 
 from citynav_bt.belief.hypothesis import Placement
-from citynav_bt.belief.legs import legs_of
+from citynav_bt.belief.legs import legs_of, legs_to
 from citynav_bt.belief.plain_things import plain_things
 from citynav_bt.belief.step_words import fit_words, kinds_said, street_priors
 from citynav_bt.calibration import read_calibration
@@ -35,23 +35,30 @@ def priors(*steps):
 
 
 @pytest.mark.parametrize(
-    ("steps", "street_legs"),
+    ("steps", "street_steps"),
     [
-        ([LIGHT, LEFT, BARN], 2),
+        ([LIGHT, LEFT, BARN], 3),
         ([JUNCTION, LEFT, SHOP], 3),
         ([JUNCTION, LEFT, JUNCTION, BARN], 0),
         ([SHOP], 0),
         ([{"do": "climb", "by_m": 30}, LIGHT, {"do": "land"}], 0),
-        ([LIGHT, LEFT, LIGHT, {"do": "climb", "by_m": 30}, BARN, {"do": "land"}], 2),
+        ([LIGHT, LEFT, LIGHT, {"do": "climb", "by_m": 30}, BARN, {"do": "land"}], 3),
     ],
 )
-def test_lights_and_names_weigh_for_streets_and_things_and_heights_against(steps, street_legs):
+def test_lights_and_names_weigh_for_streets_and_things_and_heights_against(steps, street_steps):
     weights = priors(*steps)
-    assert max(weights, key=weights.get) == street_legs
+    assert max(weights, key=weights.get) == street_steps
 
 
-def test_streets_are_left_only_where_a_step_ends():
-    assert list(priors(JUNCTION, LEFT, JUNCTION, BARN)) == [0, 2, 4, 5]
+def test_streets_are_left_only_at_a_place_from_which_the_plan_goes_on():
+    assert list(priors(JUNCTION, LEFT, JUNCTION, BARN)) == [0, 1, 3, 4]
+    assert list(priors(JUNCTION, {"do": "land"})) == [0, 2]
+
+
+def test_streets_are_left_for_a_landmark_that_the_plan_does_not_hold():
+    plan = plan_of(LIGHT, LEFT, SHOP, {"do": "land"})
+    legs = legs_to(["junction", "Lundy's", "silo"], legs_of(plan, is_road))
+    assert list(street_priors(plan, legs, is_road, read_calibration().named, 0.3, 0.1)) == [0, 1, 3]
 
 
 def test_a_thing_stands_by_a_street_once_a_road_is_spoken_of_and_not_a_river():

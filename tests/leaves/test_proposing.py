@@ -109,3 +109,25 @@ def test_with_no_streets_proposed_a_plan_of_lights_is_flown_over_them(tmp_path):
     path = flown(tmp_path, town, LIGHT, RIGHT, TOWER, tree=tmp_path / "mine.yaml")
     assert math.dist(path[-1, :2], (72, 60)) < 20
     assert path[:, 2].min() == pytest.approx(-20)
+
+
+def test_steps_after_the_last_junction_are_flown_as_stated_where_no_street_leads(tmp_path):
+    town = Town([MAIN, SIDE, [(-300, 120), (500, 120)]])
+    onward = ({"do": "turn", "heading_deg": 45}, {"do": "go", "distance_m": 80})
+    path = flown(tmp_path, town, LIGHT, RIGHT, LIGHT, {"do": "climb", "to_m": 30}, *onward)
+    assert math.dist(path[-1], (60 + 80 / math.sqrt(2), 120 + 80 / math.sqrt(2), -30)) < 10
+
+
+def test_out_of_actions_it_keeps_to_the_streets_and_says_that_it_guessed(tmp_path):
+    town = Town([MAIN, SIDE, [(-300, 120), (500, 120)]])
+    path = flown(tmp_path, town, LIGHT, RIGHT, LIGHT, settings=["seek.actions=25"])
+    assert keeps_to_the_streets(path)
+    assert math.dist(path[-1, :2], (60, 120)) < 45  # the length of that block is a guess
+    assert lines(tmp_path / "run")[0]["events"]["best_guesses"] == 1
+
+
+def test_a_tree_that_proposes_streets_and_never_charts_them_is_refused(tmp_path):
+    tree = tmp_path / "mine.yaml"
+    tree.write_text("version: 1\nextends: citynav-plus\npatch: {by_street: remove}")
+    with pytest.raises(api.InputError, match=r"reads 'chart'.*or remove ProposeStreets"):
+        flown(tmp_path, Town([MAIN]), LIGHT, tree=tree)

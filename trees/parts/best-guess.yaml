@@ -2,6 +2,6 @@
 version: 1
 description: Fly to where the plan is likeliest to end.
 do:
-  - Fallback: [FollowStreets: {most_looks: 0}, PlanBestGuess]
+  - PlanBestGuess
   - ReactiveSequence: [AvoidObstacles, FlyToWaypoint]
   - AdvanceLandmarks
