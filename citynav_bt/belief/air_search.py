@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from scipy.spatial.distance import cdist
 from scipy.special import expit
 
-from citynav_bt.belief.air_surveys import along_a_street, straight_moves
+from citynav_bt.belief.air_surveys import straight_moves, to_junctions
 from citynav_bt.belief.legs import Leg, keep_to_streets
 from citynav_bt.belief.object_clues import BLUR_M, MISTAKE, Known, Lines, end_features
 from citynav_bt.belief.relations import middles_of, spots_abreast, spots_by, spots_past
@@ -121,8 +121,7 @@ class AirSearch:
         """Return the last leg with the score's other terms, if anything is known for them."""
         number, last, world = len(told) - 1, told[-1], self.world
         leg, is_a_junction = self.legs[number], self.legs[number].aim == "junction"
-        on_a_street = is_a_junction or (leg.is_by_street and not leg.is_along_a_thing)
-        is_surveyed = on_a_street and bool(world.lines.graph.nodes or world.lines.graph.links)
+        is_surveyed = is_a_junction and bool(world.lines.graph.nodes or world.lines.graph.links)
         if leg.aim in ("faced", "paired") or not (is_surveyed or world.places):
             return None
         stage, ends = stage_of(self.legs, number), last.things if is_a_junction else last.spots
@@ -131,9 +130,9 @@ class AirSearch:
         scores = last.scores + self.score.of_places(stage, moves)[copies]
         features = last.features.copy()
         if is_surveyed:  # habits have already given what it would score with nothing seen
-            twice = along_a_street(moves, world, self.dreamer.block_m, to_a_junction=is_a_junction)
-            seen, guessed = np.split(self.score.of_streets(stage, twice), 2)
-            scores += (seen - guessed)[copies]
+            twice = to_junctions(moves, leg, world, self.dreamer.block_m)
+            seen, unseen = np.split(self.score.of_streets(stage, twice), 2)
+            scores += (seen - unseen)[copies]
             assert twice.survey is not None
             features[:, FEATURES.index("off_street")] = off_street_feature(twice.survey)[copies]
         return replace(last, scores=scores, features=features)

@@ -2,7 +2,7 @@
 
 Each step has a term for each kind of evidence, which both ways of proposing ask for:
 
-- streets: the junctions and lights that it comes by, if it keeps to a street;
+- streets: its junctions and lights, along a traced street or straight to a junction;
 - places: the boards or mapped places that might be what it mentions;
 - objects: what the detector has seen of those things, and where it has looked in vain.
 

@@ -9,7 +9,8 @@ import numpy as np
 import pytest
 import torch
 
-from citynav_bt.belief.air_surveys import along_a_street, straight_moves
+from citynav_bt.belief.air_surveys import straight_moves, to_junctions
+from citynav_bt.belief.legs import Leg
 from citynav_bt.belief.stages import stages_of
 from citynav_bt.belief.street_search import SearchOptions, StreetSearch
 from citynav_bt.belief.streets import map_search
@@ -63,7 +64,8 @@ def test_what_stands_by_a_move_counts_the_same_however_it_was_proposed(step, see
 def test_a_junction_counts_alike_at_the_end_of_a_traced_street_and_of_a_straight_line(place):
     score, stage, along_the_street, straight = both_ways(go("junction", **place), lights=[(76, 6)])
     (at_it,) = np.flatnonzero(along_the_street.survey.junction)
-    surveyed = along_a_street(straight, score.sights, 100, to_a_junction=True)
+    score.sights.streets.unseen = lambda spots: np.zeros(len(spots))
+    surveyed = to_junctions(straight, Leg(stage.step.to, "junction"), score.sights, 100)
     traced, guessed = (score.of_streets(stage, it)[at_it] for it in (along_the_street, surveyed))
     assert guessed == pytest.approx(traced, abs=0.3)
 
