@@ -4,6 +4,7 @@ The street runs north from the origin, to a crossroads at 70 m whose right arm i
 """
 
 import math
+from random import Random
 
 import numpy as np
 import pytest
@@ -92,3 +93,26 @@ def test_drawn_hypotheses_take_each_move_as_often_as_its_weight_says():
     for drawn, weight in zip(moves[::-1], weights, strict=True):
         shares = np.bincount(drawn, minlength=len(weight)) / len(drawn)
         assert shares == pytest.approx(np.exp(weight - logsumexp(weight)), abs=0.015)
+
+
+ANY_STEP = [
+    *(LIGHT, BAKERY, go("junction", count=2, tee=True), go("start"), go("silo", count=2)),
+    *(turn(90), turn(180), {"do": "turn", "toward": "silo"}, {"do": "turn", "heading_deg": 45}),
+    *({"do": "go", "blocks": 0.5}, {"do": "go", "distance_m": 40}, {"do": "go", "along": "road"}),
+    *({"do": "climb", "by_m": 9}, {"do": "land"}, {"do": "land", "to": {"what": "silo"}}),
+    go("silo", relation="between", near=[{"what": "pond"}], passing=[{"what": "mill"}]),
+]
+
+
+@pytest.mark.parametrize("seed", range(25))
+def test_any_plan_gives_a_belief_whose_parts_agree(seed):
+    rng = Random(seed)
+    steps = rng.choices(ANY_STEP, k=rng.randint(0, 6))
+    start = rng.choice([START, Pose(70, 30, -8, 2), Pose(0, 90, -8)])
+    belief = believed(steps, BOARD * rng.randint(0, 1), [Thing("silo", 85, 40)], start)
+    laid = [guess.leg.index < belief.street_steps for guess in belief.guesses]
+    assert sum(laid) == belief.street_legs
+    assert (belief.streets is None) == (belief.street_steps == 0)
+    assert list(belief.street_chances) == sorted(belief.street_chances, reverse=True)
+    assert sum(each.chance for each in belief.hypotheses) <= 1 + 1e-9
+    assert np.isfinite([(*each.end, each.score) for each in belief.hypotheses]).all()
