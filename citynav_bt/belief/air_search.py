@@ -227,13 +227,14 @@ class AirSearch:
         for pick in np.unique(picks[picks != UNSEEN]) if leg.is_a_thing else ():
             rows, track = picks == pick, own.tracks[pick]
             things[rows] = middles_of(track, origins[rows])
-            spots[rows] = spots_by(leg.place, track, origins[rows])
             if leg.aim == "passed":
                 spots[rows] = things[rows] = spots_past(track, courses.ends[stories][rows])
             elif self._goes_by(leg):
                 spots[rows] = spots_abreast(track, origins[rows], headings[rows])
             elif leg.place.relation == "between":
                 spots[rows] = (things[rows] + _partner(track, own, origins[rows])) / 2
+            else:
+                spots[rows] = spots_by(leg.place, track, origins[rows])
 
         is_faced = self._faces(leg, np.linalg.norm(things - origins, axis=1))
         headings = np.where(is_faced, bearings(origins, things), headings)

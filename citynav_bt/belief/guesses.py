@@ -1,6 +1,8 @@
 """The belief: the likeliest hypotheses, and what all of them together say of each landmark."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,7 +21,12 @@ class Suspect:
 
     track: Track
     chance: float
-    placement: Placement  # the leg as flown to it
+    place: Callable[[], Placement]  # few suspects are ever asked for it
+
+    @cached_property
+    def placement(self) -> Placement:
+        """The leg as flown to it."""
+        return self.place()
 
     def __repr__(self) -> str:
         x, y, _ = self.track.position
@@ -58,12 +65,17 @@ class Belief:
     """A guess for each landmark, and the likeliest ways in which they all lie."""
 
     guesses: tuple[Guess, ...]
-    hypotheses: Hypotheses = ()
+    find_hypotheses: Callable[[], Hypotheses] = tuple
     street_steps: int = 0  # how many of the plan's first steps likeliest keep to streets
     street_legs: int = 0  # how many legs those hold
     ends_on_streets: bool = False
     street_chances: tuple[float, ...] = ()  # by leg: that it does, if streets are as expected
     streets: StreetBelief | None = None  # where those legs lie, once streets are charted
+
+    @cached_property
+    def hypotheses(self) -> Hypotheses:
+        """Most beliefs are replaced before any leaf asks for these."""
+        return self.find_hypotheses()
 
     def __repr__(self) -> str:
         later = self.guesses[self.street_legs if self.streets else 0 :]

@@ -1,13 +1,15 @@
 """What a crowd of stories says of each landmark, and of the whole plan."""
 
+import math
 from collections.abc import Iterator, Sequence
+from functools import partial
 from itertools import groupby
 
 import numpy as np
 from scipy.spatial.distance import cdist
 
 from citynav_bt.belief.guesses import Belief, Guess, Suspect
-from citynav_bt.belief.hypothesis import Hypothesis, Placement, Spot
+from citynav_bt.belief.hypothesis import Hypotheses, Hypothesis, Placement, Spot
 from citynav_bt.belief.legs import Leg
 from citynav_bt.belief.object_clues import PAIR_M, UNDETECTABLE
 from citynav_bt.belief.plain_things import BESIDE_M, is_known_by_looks
@@ -34,21 +36,22 @@ def belief_of(score: Score, told: Sequence[Told]) -> Belief:
     guesses = tuple(_guess(score.sights, *each) for each in zip(score.legs, told, strict=True))
     if not told:
         return Belief(())
+    return Belief(guesses, partial(_hypotheses, score.legs, told, guesses[-1].is_at_a_board))
+
+
+def _hypotheses(legs: Sequence[Leg], told: Sequence[Told], ends_at_a_board: bool) -> Hypotheses:
     hypotheses: list[Hypothesis] = []
-    count, last = len(told[-1].spots), score.legs[-1]
+    count, last = len(told[-1].spots), legs[-1]
     left = np.arange(count)
     while len(left) and len(hypotheses) < MOST_HYPOTHESES:
         stories = _crowd(told[-1].spots, left)
         is_unseen = last.is_a_thing and (told[-1].picks[stories] == UNSEEN).mean() > 0.5
-        is_unseen &= not guesses[-1].is_at_a_board
-        placements = [
-            _placement(leg, each, _crowd(each.spots, stories))
-            for leg, each in zip(score.legs, told, strict=True)
-        ]
+        is_unseen &= not ends_at_a_board
+        placements = [_placement_by(*each, stories) for each in zip(legs, told, strict=True)]
         unseen_goal = last.place.what if is_unseen else None
         hypotheses.append(Hypothesis(_by_step(placements), len(stories) / count, unseen_goal))
         left = np.setdiff1d(left, stories)
-    return Belief(guesses, tuple(hypotheses))
+    return tuple(hypotheses)
 
 
 def _guess(sights: Sights, leg: Leg, told: Told) -> Guess:
@@ -56,9 +59,8 @@ def _guess(sights: Sights, leg: Leg, told: Told) -> Guess:
     shares = np.bincount(told.picks[told.picks != UNSEEN], minlength=len(own.tracks)) / count
     suspects = []
     for pick in np.argsort(-shares, kind="stable")[: min(np.count_nonzero(shares), MOST_SUSPECTS)]:
-        stories = _crowd(told.spots, np.flatnonzero(told.picks == pick))
-        placement = _placement(leg, told, stories)
-        suspects.append(Suspect(own.tracks[pick], float(shares[pick]), placement))
+        place = partial(_placement_by, leg, told, np.flatnonzero(told.picks == pick))
+        suspects.append(Suspect(own.tracks[pick], float(shares[pick]), place))
     unseen = told.things[told.picks == UNSEEN]
     findable = (1 - UNDETECTABLE) * sights.missed(leg.place.what, unseen)
     chances = findable / (UNDETECTABLE + findable) / count
@@ -127,16 +129,24 @@ def _clues(sights: Sights, leg: Leg, told: Told) -> tuple[Track, ...]:
 
 def _crowd(spots: Places, stories: Indexes, within_m: float = TOGETHER_M) -> Indexes:
     """Return the largest group of some stories that end together."""
-    some = spots[stories[:: 1 + len(stories) // 80]]
+    own = spots[stories]
+    if math.hypot(np.ptp(own[:, 0]), np.ptp(own[:, 1])) <= within_m:
+        return stories
+    some = own[:: 1 + len(stories) // 80]
     around = cdist(some, some) <= within_m
     middle = _median(some[around[around.sum(axis=1).argmax()]])
-    gaps_m = np.linalg.norm(spots[stories] - middle, axis=1)
+    gaps_m = np.linalg.norm(own - middle, axis=1)
     return np.asarray(stories[gaps_m <= max(within_m, gaps_m.min())])
 
 
 def _median(rows: Floats) -> Floats:
     """Return each column's upper middle value. `np.median` takes ten times as long over so few."""
     return np.asarray(np.sort(rows, axis=0)[len(rows) // 2])
+
+
+def _placement_by(leg: Leg, told: Told, stories: Indexes) -> Placement:
+    """Return where the most of some stories lay a leg."""
+    return _placement(leg, told, _crowd(told.spots, stories))
 
 
 def _placement(leg: Leg, told: Told, stories: Indexes) -> Placement:

@@ -79,6 +79,8 @@ class Known:
 
     def gaps_m(self, places: Places) -> Floats:
         """Return the distance from each place (row) to the nearest part of each thing."""
+        if self.arms:  # a junction is one point
+            return np.asarray(cdist(self.middles, places).T)
         squares = [cdist(outline, places, "sqeuclidean").min(axis=0) for outline in self.outlines]
         return np.sqrt(np.reshape(squares, (-1, len(places)))).T
 

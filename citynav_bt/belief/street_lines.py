@@ -58,9 +58,10 @@ class StreetLines:
         wanted = here.headings + turn
         probes = here.places + offsets(wanted, AHEAD_M)
         firsts, copies = alike(probes // ALIKE_M, wanted % math.pi // ALIKE_ANGLE)
-        errors = _off_line(directions - wanted[firsts, None])
+        distinct, of_spot = np.unique(directions, return_inverse=True)
+        askew = (_off_line(distinct - wanted[firsts, None]) / ASKEW) ** 2
         misfits = cdist(probes[firsts], spots, "sqeuclidean") / ASIDE_M**2
-        misfits = np.maximum(misfits, (errors / ASKEW) ** 2) + misfits / 100  # nearness breaks ties
+        misfits = np.maximum(misfits, askew[:, of_spot]) + misfits / 100  # nearness breaks ties
         best = misfits.argmin(axis=1)[copies]
         is_joined = (misfits.min(axis=1)[copies] <= 1) & wishing
 

@@ -29,7 +29,6 @@ from citynav_bt.trace.format import (
     StatedStep,
     Target,
     Trace,
-    TracedHypothesis,
     TracedLandmark,
     TracedNode,
     TracedPlan,
@@ -68,8 +67,7 @@ class Tracer(Observer):
         self._landmarks: tuple[TracedLandmark, ...] = ()
         self._plan: TracedPlan | None = None
         self._progress: int | None = None
-        self._likeliest: TracedHypothesis | None = None
-        self._sees_streets = False  # the latest belief lies on some that were seen
+        self._belief = Belief(())  # the latest
         self._plan_steps: tuple[PlanStep, ...] = ()
         self._stated: dict[int, int | None] = {}  # the row at which each of those was done
         self._stating: dict[int, int] = {}  # the one that each `ForEachStep` is at
@@ -113,12 +111,13 @@ class Tracer(Observer):
                 case Suspect(track=track):
                     step.inspected = Target(track.phrase, rounded(track.position))
                 case Route():
-                    step.route, step.likeliest = kept_route(value), self._likeliest
+                    step.route = kept_route(value)
+                    step.likeliest = next(map(kept_hypothesis, self._belief.hypotheses), None)
                 case Plan():
                     self._plan, self._plan_steps = kept_plan(value), value.steps
                 case (Hypothesis(), *_):
                     step.hypotheses = tuple(map(kept_hypothesis, cast(Hypotheses, value)))
-                    step.by_camera = self._sees_streets
+                    step.by_camera = self._belief.streets is not None
                 case int() if key == "progress":
                     self._progress = value
                 case tuple() if is_landmarks(value) and node.type != "AimAlongStreets":
@@ -128,8 +127,7 @@ class Tracer(Observer):
                     )
 
     def _take_belief(self, belief: Belief) -> None:
-        self._sees_streets = belief.streets is not None
-        self._likeliest = next(map(kept_hypothesis, belief.hypotheses), None)
+        self._belief = belief
         if len(belief.guesses) == len(self._landmarks):
             self._landmarks = tuple(
                 replace(landmark, step=guess.leg.index if guess.leg.index >= 0 else None)
