@@ -33,9 +33,9 @@ _RING = offsets(np.linspace(0, 286, 120), np.linspace(25, PAIR_M, 120))  # an ev
 
 def belief_of(score: Score, told: Sequence[Told]) -> Belief:
     """Return the belief that some stories of the score's legs hold."""
-    guesses = tuple(_guess(score.sights, *each) for each in zip(score.legs, told, strict=True))
     if not told:
         return Belief(())
+    guesses = tuple(_guess(score.sights, *each) for each in zip(score.legs, told, strict=True))
     return Belief(guesses, partial(_hypotheses, score.legs, told, guesses[-1].is_at_a_board))
 
 

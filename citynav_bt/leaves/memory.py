@@ -23,7 +23,7 @@ from citynav_bt.leaves.leaf import (
     failure,
     success,
 )
-from citynav_bt.leaves.street_args import StreetSearchArgs
+from citynav_bt.leaves.street_args import StreetSearchArgs, options_of
 from citynav_bt.memory import Match, Objective, PlacePriors, Query, Recollection, WaypointId, recall
 from citynav_bt.memory.streets import StreetMap
 from citynav_bt.planning.landmark import Landmarks
@@ -141,7 +141,7 @@ class DijkstraTraverse(Leaf):
         if self._tried:
             return failure("the map offers only a route that was already flown")
         calibration = Path(args.calibration).expanduser() if args.calibration else None
-        options, trust = args.as_options(SearchOptions), args.as_options(Trust)
+        options, trust = options_of(args, SearchOptions), options_of(args, Trust)
         found = lay_plan(self.plan, streets, agent.start, options, calibration, trust)
         if not found:
             return failure("the plan goes nowhere")

@@ -23,7 +23,7 @@ from citynav_bt.leaves.leaf import (
     failure,
     success,
 )
-from citynav_bt.leaves.street_args import StreetSearchArgs
+from citynav_bt.leaves.street_args import StreetSearchArgs, options_of
 from citynav_bt.memory.street_notes import StreetNotes
 from citynav_bt.perception.signs import SeenSigns
 from citynav_bt.perception.street_graph import StreetGraph
@@ -65,9 +65,9 @@ class ProposeStreets(Leaf):
 
     def step(self, agent: Agent) -> Outcome:
         args = self.args
-        search = args.as_options(SearchOptions, radius_m=math.inf)
-        trust = args.as_options(Trust)
-        self.street_options = args.as_options(StreetOptions, search=search, trust=trust)
+        search = options_of(args, SearchOptions, radius_m=math.inf)
+        trust = options_of(args, Trust)
+        self.street_options = options_of(args, StreetOptions, search=search, trust=trust)
         return SUCCESS
 
 
@@ -117,7 +117,7 @@ class ChartStreets(Leaf):
 
     def step(self, agent: Agent) -> Outcome:
         own = self._findings()
-        layout = MapOptions(**self.args.model_dump(exclude={"light_sightings"}))
+        layout = options_of(self.args, MapOptions)
         self.chart = chart = chart_of(own.with_notes(self.street_notes or ()), agent.start, layout)
         if chart.streets is not None:
             agent.street_notes = own.notes()

@@ -35,10 +35,13 @@ class ForEachStep(ForEach):
     def passes(cls, args: Args, read: dict[str, Any]) -> Iterator[dict[str, object]]:
         plan: Plan = read["plan"]
         belief: Belief = read["belief"]
-        steps, reached = list(plan.steps), read["progress"] if args.after == "landmark" else 0
-        if args.after != "start":
-            is_due = (reached or args.after == "take_off") and not belief.keeps_to_streets(reached)
-            steps = steps_due(plan, [it.leg for it in belief.guesses], reached) if is_due else []
+        reached = read["progress"] if args.after == "landmark" else 0
+        if args.after == "start":
+            steps = list(plan.steps)
+        elif (args.after == "landmark" and not reached) or belief.keeps_to_streets(reached):
+            steps = []
+        else:
+            steps = steps_due(plan, [guess.leg for guess in belief.guesses], reached)
         for step in steps:
             yield {"plan_step": step, "step_kind": kind_of(step, plan)}
 

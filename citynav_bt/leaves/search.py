@@ -37,7 +37,7 @@ from citynav_bt.planning.street_looks import way_toward
 from citynav_bt.planning.ways import at_height, cut, length_of
 
 SPARE_HEIGHT_M = 14.0  # any higher, and a near object drops out of a level camera's frame
-AT_A_JUNCTION_M = 8.0
+ARMS_SHOW_M = 8.0  # from the last junction, whose arms the next steps count from
 OVER_M = 6.0
 VIEW_OVER_M = 12.0
 STREET_TRIES = 2  # searches along a street, which shows its length from any height
@@ -122,7 +122,7 @@ class FollowDirections(_LegPlanner):
         # What follows the last junction counts from its arms, which show only from there.
         is_last = len(ahead) == 1 and guess.leg.aim == "junction"
         may_hop = (is_last or not is_sure) and self._hops[self.progress] <= self.args.most_hops
-        near_m = AT_A_JUNCTION_M if is_last else self.args.hop_m / 3
+        near_m = ARMS_SHOW_M if is_last else self.args.hop_m / 3
         if may_hop and length_of(way) > near_m:
             hop_m = length_of(way) if is_sure else min(length_of(way), self.args.hop_m)
             self.route = Route(at_height(cut(way, hop_m), z))

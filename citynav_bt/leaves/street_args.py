@@ -19,7 +19,8 @@ class StreetSearchArgs(LeafArgs):
         0.08, description="Along streets: the usual relative error of a length given in metres."
     )
 
-    def as_options(self, kind: type[Options], **others: object) -> Options:
-        """Return a dataclass, from each argument that has the name of one of its fields."""
-        names = {field.name for field in fields(kind)}  # type: ignore[arg-type]
-        return kind(**self.model_dump(include=names), **others)
+
+def options_of(args: LeafArgs, kind: type[Options], **others: object) -> Options:
+    """Return a dataclass, from each argument that has the name of one of its fields."""
+    names = {field.name for field in fields(kind)}  # type: ignore[arg-type]
+    return kind(**args.model_dump(include=names), **others)
